@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from collegium import grades
+
 FOLDER = Path(__file__).parents[1] / "src" / "collegium" / "examples"
 
 UNIVERSITIES = {  # name: city, standing
@@ -130,3 +132,5 @@ if __name__ == "__main__":
         tables |= make(np.random.default_rng(1))
     for name, table in tables.items():
         table.to_csv(FOLDER / name, index=False)
+    fitted = grades.fit(tables["exam_results.csv"], paper="paper", subject="subject", year="year")
+    fitted.save(FOLDER / "papers.csv")

@@ -1,7 +1,8 @@
 """Counts and lists in plain English, for notes, errors and reports."""
 
 import re
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -20,6 +21,19 @@ def quote(text: str, most: int = 60) -> str:
 
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def flags(options: Mapping[str, object]) -> str:
+    """Keyword arguments as they would be typed in a shell."""
+    typed = []
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        for value in given if isinstance(given, list) else [given]:
+            text = str(value)
+            typed += (
+                [flag] if value is True else [f"{flag}={text}"] if text[:1] == "-" else [flag, text]
+            )
+    return shlex.join(typed)
 
 
 def printable(text: str) -> str:

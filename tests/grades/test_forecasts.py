@@ -282,7 +282,7 @@ def test_choose_off_the_exact_path_says_that_it_is_not_proven():
     ("change", "message"),
     [
         ({"correlation": None}, "grades calibrate"),
-        ({"take": list("ABC")}, "exactly 8. You have named 3 papers"),
+        ({"take": list("ABC")}, "exactly 8 papers. You have named 3 papers"),
         ({"take": list("AABCDEFG")}, "twice"),
         ({"mark": ["A=101"]}, "from 0 to 100"),
         ({"mark": ["Q=50"]}, "no paper 'Q'"),

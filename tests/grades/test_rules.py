@@ -103,7 +103,7 @@ def test_the_documented_scheme_with_its_veto_and_limit():
     assert table["rule"].tolist() == [
         "The mean of “counted” is at least 70.",
         "Held back because the lowest mark in Thesis is less than 40.",
-        "The scheme requires that the number of papers is exactly 6.",
+        "Take exactly 6 papers.",
     ]
 
 

@@ -41,14 +41,10 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
         year="year",
         adjust="entry_points",
     )
-    papers = grades.fit(
-        examples.path("exam_results.csv"), paper="paper", subject="subject", year="year"
-    )
     forecast = grades.forecast(
-        papers.table,
-        scheme="oxford-ppe",
+        examples.path("papers.csv"),
+        scheme=examples.path("degree.toml"),
         take=["Markets", "Money", "Trade", "Ethics", "Logic", "Mind", "Elections", "Justice"],
-        correlation=0.3,
         mark={"Markets": 72, "Ethics": 68},
     )
     answers = {

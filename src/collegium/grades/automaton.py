@@ -5,13 +5,16 @@ only on each mark's band. The machine's state holds the latter. The class of eac
 total comes from the same evaluator that classifies real marks.
 """
 
+import hashlib
 import math
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy.sparse import csr_array
 
 from collegium.arrays import Floats, Ints
@@ -21,6 +24,7 @@ from collegium.grades.rules import COMPARISONS, GROUP, STATISTICS, TEST, TRUTH, 
 from collegium.grades.scheme import Scheme
 
 MOST_TOTALS, MOST_STATES, MOST_OUTCOMES = 30_000, 1500, 12_000_000
+KEPT_BYTES = 200_000_000
 
 
 class Automaton(NamedTuple):
@@ -42,6 +46,19 @@ class Automaton(NamedTuple):
         return bool(by_total and (first[:, pairs[:, 0]] <= first[:, pairs[:, 1]]).all())
 
 
+def _shape(
+    scheme: Scheme, slots: Slots, earned: Floats, scale: Scale, target: int | None = None
+) -> object:
+    """Sets of papers that the rules treat alike share a machine."""
+    digest = hashlib.sha256(scheme.weights(slots).tobytes() + earned.tobytes()).digest()
+    return scheme.text, digest, scale, target
+
+
+def _size(automaton: Automaton | None) -> int:
+    return 100_000 + (automaton.outcomes.nbytes if automaton else 0)
+
+
+@cached(LRUCache(KEPT_BYTES, _size), _shape, threading.Lock())
 def compile_rules(
     scheme: Scheme, slots: Slots, earned: Floats, scale: Scale, target: int | None = None
 ) -> Automaton | None:
@@ -49,14 +66,12 @@ def compile_rules(
     there are two outcomes: that class or better, and worse."""
     statistics = dict.fromkeys(
         part
-        for part in scheme.parts()
+        for part in scheme.parts
         if part.op in STATISTICS and part.parts[0].kind in (GROUP, TEST) and part.needs_marks
     )
     totals = [one for one in statistics if one.op in ("mean", "sum")]
     tallies = [one for one in statistics if one not in totals]
-    if len(totals) > 1 or any(
-        part.op in ("median", "best", "drop_worst") for part in scheme.parts()
-    ):
+    if len(totals) > 1 or any(part.op in ("median", "best", "drop_worst") for part in scheme.parts):
         return None
     bounds = _bounds(scheme)
     if any(one.op in ("min", "max") and bounds[one] is None for one in tallies):
@@ -113,7 +128,7 @@ def compile_rules(
 def _bounds(scheme: Scheme) -> dict[Rule, list[tuple[str, float]] | None]:
     """What each value is compared with, or None if it is used in any other way too."""
     found: dict[Rule, list[tuple[str, float]] | None] = defaultdict(list)
-    for rule in scheme.parts():
+    for rule in scheme.parts:
         plain = rule.op in COMPARISONS and rule.kind == TRUTH and rule.parts[1].op == "constant"
         for part in rule.parts:
             if not plain:

@@ -15,7 +15,7 @@ from collegium.grades.history import History, band_columns, read_history
 from collegium.grades.marginals import Scale
 from collegium.grades.papers import MOST_IN_TABLE, THIN_STUDENTS, Papers
 from collegium.grades.pooling import Layout
-from collegium.grades.scheme import SchemeSource, load_scheme
+from collegium.grades.scheme import MOST_CORRELATION, SchemeSource, load_scheme
 from collegium.inputs import cells, keys
 from collegium.inputs.reader import Names, Source, TableOptions, read_table, several
 from collegium.inputs.tables import Table
@@ -30,6 +30,12 @@ class Correlations(NamedTuple):
     correlation: float | None = None
     correlation_error: float | None = None
     subject_correlation: float | None = None
+
+    def for_forecast(self) -> dict[str, float]:
+        """Those that a forecast can use, as its options."""
+        rho, error, within = (round(min(max(one or 0, 0), MOST_CORRELATION), 3) for one in self)
+        options = {"correlation": rho, "correlation_error": error}
+        return options | ({"subject_correlation": within} if within > rho else {})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,7 +56,7 @@ class PaperFit(Result):
 
     @property
     def findings(self) -> Sequence[str]:
-        table, (rho, error, within) = self._table, self.correlations
+        table, rho = self._table, self.correlation
         found = [
             f"Across {words.count(len(table), 'paper')}, means run from {table['mean'].min():.1f} "
             f"to {table['mean'].max():.1f}, and the typical sd is {table['sd'].median():.1f}."
@@ -65,9 +71,7 @@ class PaperFit(Result):
                 f"Papers with under {THIN_STUDENTS} students lean on their subject: {thin:,}."
             )
         if rho is not None:
-            flags = f"--correlation {max(rho, 0):.3f} --correlation-error {error:.3f}"
-            if within is not None and within > rho:
-                flags += f" --subject-correlation {within:.3f}"
+            flags = words.flags(self.correlations.for_forecast())
             found.append(f"A student's marks correlate at {rho:.2f}. Forecast with {flags}.")
         return found
 

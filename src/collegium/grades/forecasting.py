@@ -129,6 +129,11 @@ def calibrate(
     return solve(sitting, degree.scheme.find_class(target), share, cohort)
 
 
+def check(papers: Source | Papers, *, scheme: SchemeSource, **options: Unpack[Options]) -> None:
+    """Raise any error that these options would give in every forecast."""
+    _degree(papers, scheme, options)
+
+
 def _degree(source: Source | Papers, rules: SchemeSource, options: Options) -> Degree:
     require_known(options, Options.__optional_keys__)
     scheme = load_scheme(rules)
@@ -152,6 +157,9 @@ def _degree(source: Source | Papers, rules: SchemeSource, options: Options) -> D
             raise InputError(
                 f"A correlation within subjects needs a subject column in {papers.source}."
             )
+    require_between(
+        "--correlation-error", options.get("correlation_error") or 0, 0, MOST_CORRELATION
+    )
     seed = options.get("seed", 0)
     require_between("--seed", seed, 0, 2**64 - 1)
     scale = Scale(*settings.scale, 0.0 if options.get("continuous") else settings.step)
@@ -205,7 +213,7 @@ def _sit(degree: Degree, taken: Ints, earned: Floats) -> Sitting:
     if fault := degree.scheme.faults(degree.papers.slots(taken[None]))[0]:
         frame = degree.papers.frame.iloc[taken]
         hint = ""
-        if any(part.op == "year" for part in degree.scheme.parts()):
+        if any(part.op == "year" for part in degree.scheme.parts):
             credits = frame.groupby("year")["credits"].sum()
             by_year = ", ".join(f"{total:g} in year {year:g}" for year, total in credits.items())
             hint = (
@@ -223,15 +231,14 @@ def _forecast(sitting: Sitting, target: int, options: Options) -> Forecast:
     error = options.get("correlation_error")
     if error is None and options.get("correlation") is None:
         error = degree.scheme.settings.correlation_error
-    require_between("--correlation-error", error or 0, 0, MOST_CORRELATION)
     if sitting.earned_scores and prior.sd == 0:
-        notes.append("A percentile alone fixes ability. To let marks move it, add --ability-sd.")
+        notes.append("A percentile alone fixes ability, so the marks earned do not move it.")
     for paper, (score, _) in sitting.earned_scores.items():
         if abs(score) > SURPRISING and prior.sd > 0 and len(sitting.open):
             notes.append(
                 f"The mark in {papers.names[sitting.taken[paper]]} is far outside that paper's "
-                "range, and pulls ability a long way. If it has another cause, give a "
-                "--percentile."
+                "range, and pulls ability a long way. If it has another cause, set the "
+                "percentile of ability yourself."
             )
     for k in sitting.taken[sitting.open]:
         if papers.flags[k] in ("thin data", "very narrow"):

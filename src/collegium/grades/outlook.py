@@ -96,15 +96,28 @@ class Forecast(Result):
         return f"Degree forecast: {self.sitting.degree.scheme.name}"
 
     @property
-    def findings(self) -> Sequence[str]:
+    def percentile(self) -> float:
+        """Of ability, in the light of any marks."""
+        return float(100 * special.ndtr(self.sitting.ability(self.prior).mean))
+
+    def headline(self, aside: str = "") -> str:
         likeliest = max(self.classes, key=self.classes.__getitem__)
         if not len(self.sitting.open):
-            return [f"With all marks in, the class is {likeliest}."]
-        opening = f"The chance of {self.aim} is {words.percent(self.probability, 1)}"
+            return f"With all marks in, the class is {likeliest}."
+        chance = words.percent(self.probability, 1)
+        return (
+            f"The chance of {self.aim} is {chance}{aside}, and the likeliest class is {likeliest}."
+        )
+
+    @property
+    def findings(self) -> Sequence[str]:
+        if not len(self.sitting.open):
+            return [self.headline()]
+        interval = ""
         if self.intervals is not None and self.target == 0:
             low, high = (words.percent(end) for end in self.intervals[0])
-            opening += f" (90% interval {low} to {high})"
-        found = [f"{opening}, and the likeliest class is {likeliest}.", self.assumptions]
+            interval = f" (90% interval {low} to {high})"
+        found = [self.headline(interval), self.assumptions]
         if self.target < len(self.needed):
             status, mark = self.needed.iloc[self.target][["status", "mark"]]
             each = (
@@ -222,7 +235,7 @@ class Forecast(Result):
             "scheme": degree.scheme.name,
             "correlation": degree.correlation,
             "subject_correlation": degree.subject_correlation,
-            "ability": {"mean": mean, "sd": sd, "percentile": float(100 * special.ndtr(mean))},
+            "ability": {"mean": mean, "sd": sd, "percentile": self.percentile},
             "papers": records(self.papers),
             "needed": records(self.needed),
             "swaps": records(self.swaps),

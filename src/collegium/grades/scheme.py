@@ -1,8 +1,7 @@
 """A degree's classification rules, read from a TOML file."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
@@ -10,14 +9,14 @@ import numpy as np
 from pydantic import Field
 
 from collegium import words
-from collegium.arrays import Flags, Ints, Texts
+from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError, nearest
 from collegium.grades import rules
 from collegium.grades.evaluation import Evaluator, Slots
 from collegium.grades.phrasing import phrase
 from collegium.grades.rules import GROUP, TEST, TRUTH, Rule
 from collegium.inputs import cells
-from collegium.inputs.files import open_file
+from collegium.inputs.files import File, FileSource, open_file
 from collegium.inputs.settings import Strict, read_settings
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("schemes").glob("*.toml"))}
@@ -74,10 +73,17 @@ class Scheme:
     text: str
     path: Path | None
 
-    def parts(self) -> Iterator[Rule]:
-        """Every part of every rule that decides a class."""
-        for _, rule in (*self.routes, *self.vetoes):
-            yield from rule.walk()
+    @cached_property
+    def parts(self) -> list[Rule]:
+        """Every distinct part of every rule that decides a class."""
+        every = (part for _, rule in (*self.routes, *self.vetoes) for part in rule.walk())
+        return list(dict.fromkeys(every))
+
+    def weights(self, slots: Slots) -> Floats:
+        """[group, paper] all that the rules for classes can tell about one set of papers."""
+        static = Evaluator(slots, np.zeros_like(slots.credits))
+        groups = (part for part in self.parts if part.op in ("year", "subject", "paper"))
+        return np.vstack([slots.credits, *map(static, groups)])
 
     def classify(self, evaluate: Evaluator) -> Ints:
         found = np.array(len(self.classes) - 1, np.int8)
@@ -115,7 +121,7 @@ class Scheme:
             record((slots.subject == "").all(axis=1), "The scheme needs the papers' subjects.")
         for why, rule in self.limits:
             record(~evaluate(rule), why)
-        for part in self.parts():
+        for part in self.parts:
             if part.op in ("mean", "median", "min", "max", "share") and part.parts[0].kind in (
                 GROUP,
                 TEST,
@@ -144,7 +150,7 @@ class Scheme:
         return lines + [why for why, _ in self.limits]
 
 
-SchemeSource: TypeAlias = Scheme | str | os.PathLike[str]
+SchemeSource: TypeAlias = Scheme | FileSource
 
 
 def sentence(rule: Rule) -> str:
@@ -156,12 +162,14 @@ def load_scheme(source: SchemeSource) -> Scheme:
     """A bundled scheme by name, or a TOML file."""
     if isinstance(source, Scheme):
         return source
-    if str(source).casefold() not in BUNDLED and not Path(source).expanduser().exists():
-        raise InputError(
-            f"There is no scheme or file {str(source)!r}.{nearest(str(source), BUNDLED)} "
-            f"The bundled schemes are {', '.join(BUNDLED)}."
-        )
-    file = open_file(BUNDLED.get(str(source).casefold(), source))
+    if not isinstance(source, File):
+        source = BUNDLED.get(str(source).casefold(), source)
+        if not Path(source).expanduser().exists():
+            raise InputError(
+                f"There is no scheme or file {str(source)!r}.{nearest(str(source), BUNDLED)} "
+                f"The bundled schemes are {', '.join(BUNDLED)}."
+            )
+    file = open_file(source)
     return parse_scheme(file.text, file.name, file.path)
 
 
@@ -202,7 +210,8 @@ def parse_scheme(text: str, name: str = "the scheme", path: Path | None = None) 
     if any(rule.needs_marks for _, rule in limits):
         raise InputError(f"{name}: a limit is about papers and credits. For marks, use a veto.")
     if settings.papers:
-        limits.insert(0, ("", parse("papers", f"count(marks) == {settings.papers}")))
+        exactly = f"Take exactly {words.count(settings.papers, 'paper')}."
+        limits.insert(0, (exactly, parse("papers", f"count(marks) == {settings.papers}")))
     limits = [(why or f"The scheme requires that {phrase(rule)}.", rule) for why, rule in limits]
     scheme = Scheme(
         settings.name or name, settings, classes, routes, [], limits, defined, text, path

@@ -48,12 +48,7 @@ class Goal:
 
     def roles(self, candidates: Ints) -> list[Ints]:
         """The candidates in sets that the rules for classes treat alike."""
-        slots = self.degree.papers.slots(candidates[None])
-        static = Evaluator(slots, np.zeros_like(slots.credits))
-        groups = (
-            p for p in self.degree.scheme.parts() if p.op in ("marks", "year", "subject", "paper")
-        )
-        weights = np.vstack([slots.credits, *map(static, groups)])
+        weights = self.degree.scheme.weights(self.degree.papers.slots(candidates[None]))
         role = np.unique(weights, axis=1, return_inverse=True)[1].ravel()
         return [candidates[role == k] for k in np.unique(role)]
 

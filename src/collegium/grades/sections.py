@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from scipy import special
 
 from collegium import words
 from collegium.grades import charts
@@ -19,6 +18,10 @@ PAST_PATTERNS = (
     "These are past patterns. Strong students may have chosen certain papers, so a paper with "
     "high marks need not raise anyone's marks, and examiners and syllabuses change."
 )
+MARK_NEEDED = (
+    "The mark needed is the lowest that is enough if every paper still to come gets it. Uneven "
+    "marks can do with a lower average, where a rule asks for a few high ones."
+)
 EXPLORER = (
     "Each point is a paper. A wide spread helps a student who is short of a class, and a narrow "
     "one protects a student who is above it."
@@ -27,7 +30,6 @@ EXPLORER = (
 
 def of_forecast(forecast: Forecast) -> list[Section]:
     sitting, degree = forecast.sitting, forecast.sitting.degree
-    ability = sitting.ability(forecast.prior)
     caption = (
         "No uncertainty was given for the papers or the correlation, so there are no intervals."
     )
@@ -35,7 +37,7 @@ def of_forecast(forecast: Forecast) -> list[Section]:
         caption = (
             "Lines are 90% intervals, from the uncertainty given for the papers and correlation."
         )
-    marked = None if ability == (0, 1) else float(100 * special.ndtr(ability.mean))
+    marked = None if sitting.ability(forecast.prior) == (0, 1) else forecast.percentile
     by_ability = charts.lines(forecast.curve, "Percentile of ability", marked)
     by_correlation = charts.lines(
         forecast.by_correlation, "Correlation between papers", degree.correlation
@@ -50,15 +52,13 @@ def of_forecast(forecast: Forecast) -> list[Section]:
             [
                 Figure(forecast.chart(), caption),
                 *filter(None, [forecast.glance()]),
-                "The mark needed is the lowest that is enough if every paper still to come gets "
-                "it. Uneven marks can do with a lower average, where a rule asks for a few high "
-                "ones.",
+                MARK_NEEDED,
             ],
         ),
         Section("By ability", [Figure(by_ability, "Marks already earned stay as they are.")]),
-        Section("Each paper", [_papers(forecast)]),
-        Section("Best swaps", _swaps(forecast)),
-        Section("Routes", _routes(forecast)),
+        Section("Each paper", [paper_risks(forecast)]),
+        Section("Best swaps", swaps(forecast)),
+        Section("Routes", routes(forecast)),
         Section(
             "How much the correlation matters",
             [
@@ -89,11 +89,11 @@ def of_forecast(forecast: Forecast) -> list[Section]:
             ],
         ),
         Section("The rules", degree.scheme.in_words()),
-        Section("Method and limits", _method(forecast)),
+        Section("Method and limits", method(forecast)),
     ]
 
 
-def _papers(forecast: Forecast) -> Grid:
+def paper_risks(forecast: Forecast) -> Grid:
     frame, settings = forecast.papers, forecast.sitting.degree.scheme.settings
     shown = frame[["paper", "mean", "sd", "mark", "expected"]].dropna(axis=1, how="all")
     shown = shown.rename(columns=str.capitalize)
@@ -108,7 +108,7 @@ def _papers(forecast: Forecast) -> Grid:
     return Grid(shown.assign(Flag=frame["flag"]) if frame["flag"].any() else shown, formats)
 
 
-def _swaps(forecast: Forecast) -> list[Block]:
+def swaps(forecast: Forecast) -> list[Block]:
     if not len(forecast.sitting.open):
         return []
     if forecast.swaps.empty:
@@ -120,23 +120,23 @@ def _swaps(forecast: Forecast) -> list[Block]:
     return [Grid(frame, {frame.columns[2]: ".1%", "Points gained": "+.1f"}), PAST_PATTERNS]
 
 
-def _routes(forecast: Forecast) -> list[Block]:
-    routes = forecast.routes
-    if len(routes) < 2:
+def routes(forecast: Forecast) -> list[Block]:
+    found = forecast.routes
+    if len(found) < 2:
         return []
-    chances = pd.DataFrame(list(routes["classes"]))
+    chances = pd.DataFrame(list(found["classes"]))
     chances = chances.loc[:, chances.max() > 0.0005].add_prefix("Chance of ")
     return [
         "Each route shares the papers still to come evenly among its subjects, and takes their "
         "most popular or most typical papers.",
         Grid(
-            chances.set_axis(pd.Index(routes["route"], name="Route")).reset_index(),
+            chances.set_axis(pd.Index(found["route"], name="Route")).reset_index(),
             dict.fromkeys(chances.columns, ".1%"),
         ),
     ]
 
 
-def _method(forecast: Forecast) -> list[Block]:
+def method(forecast: Forecast) -> list[Block]:
     how = (
         "exactly, as coefficients of a product of polynomials"
         if forecast.is_exact
@@ -158,7 +158,7 @@ def of_fit(fit: PaperFit) -> list[Section]:
     trends: list[Block] = []
     if fit.by_year["year"].nunique() > 1:
         trends = [Figure(charts.trends(fit.by_year), "Mean marks by year, weighted by students.")]
-    method = (
+    model = (
         "Each paper's marks follow a normal distribution truncated to the scale. Means and spreads "
         "are drawn towards those of the subject, and trends towards the overall trend, the more so "
         "the fewer the students. Each error covers the estimate and one year's own variation."
@@ -167,5 +167,5 @@ def of_fit(fit: PaperFit) -> list[Section]:
         Section("Paper explorer", [Figure(fit.chart(), EXPLORER)]),
         Section("Trends", trends),
         Section("Papers", [fit.glance()]),
-        Section("Method and limits", [method, PAST_PATTERNS]),
+        Section("Method and limits", [model, PAST_PATTERNS]),
     ]

@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 from charset_normalizer import from_bytes
 
@@ -21,8 +22,8 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 class File:
     name: str
     data: bytes
-    path: Path | None  # None for standard input
-    encoding: str | None
+    path: Path | None = None  # None for standard input or an upload
+    encoding: str | None = None
 
     @cached_property
     def text(self) -> str:
@@ -40,26 +41,36 @@ class File:
         return str(best).removeprefix("\ufeff")
 
 
-def open_file(source: str | os.PathLike[str], encoding: str | None = None) -> File:
-    """Read a path, or standard input for `-`, and undo gzip."""
-    path = None if source == "-" else Path(source).expanduser()
-    name = "standard input" if path is None else path.name or str(path)
+FileSource: TypeAlias = str | os.PathLike[str] | File
+
+
+def open_file(source: FileSource, encoding: str | None = None) -> File:
+    """Read a path, standard input for `-`, or bytes that are already here, and undo gzip."""
+    file = source if isinstance(source, File) else _read(source)
+    name, data = file.name, file.data
     try:
-        if path is None:
-            data = sys.stdin.buffer.read(MOST_BYTES + 1)
-        else:
-            with path.open("rb") as stream:
-                data = stream.read(MOST_BYTES + 1)
         if data.startswith(b"\x1f\x8b") and len(data) <= MOST_BYTES:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_BYTES + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{name} is a damaged gzip file. Download or pack it again.") from None
-    except OSError as error:
-        raise unreadable(Path(source), error) from None
     require_size(name, len(data), MOST_BYTES)
     if not data or data.isspace():
         raise InputError(f"{name} is empty.")
-    return File(name, data, path and path.resolve(), encoding)
+    encoding = encoding or file.encoding
+    if data is file.data and encoding == file.encoding:
+        return file  # with its text, if that has been decoded
+    return File(name, data, file.path, encoding)
+
+
+def _read(source: str | os.PathLike[str]) -> File:
+    try:
+        if source == "-":
+            return File("standard input", sys.stdin.buffer.read(MOST_BYTES + 1))
+        path = Path(source).expanduser()
+        with path.open("rb") as stream:
+            return File(path.name or str(path), stream.read(MOST_BYTES + 1), path.resolve())
+    except OSError as error:
+        raise unreadable(Path(source), error) from None
 
 
 def unreadable(path: Path, error: OSError) -> InputError:

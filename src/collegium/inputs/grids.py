@@ -8,8 +8,9 @@ import zipfile
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,9 @@ from collegium import words
 from collegium.arrays import Flags, Ints, Texts
 from collegium.errors import InputError, LimitError, nearest
 from collegium.inputs.files import File, require_size
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
 
 MOST_CELLS = 50_000_000
 MOST_COLUMNS = 16_384
@@ -119,14 +123,35 @@ def _records(file: File, separator: str) -> Iterator[list[str]]:
         ) from None
 
 
-def _sheets(file: File, sheet: str | None) -> list[Grid]:
+def sheet_heights(file: File) -> dict[str, int]:
+    """The number of rows in each sheet. A text file has none."""
+    if not is_workbook(file):
+        return {}
+    with _workbook(file) as book:
+        return {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).height
+            for name in book.sheet_names
+        }
+
+
+@contextmanager
+def _workbook(file: File) -> Iterator["CalamineWorkbook"]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if file.data.startswith(ZIP):
             parts = zipfile.ZipFile(io.BytesIO(file.data)).infolist()
             require_size(file.name, sum(part.file_size for part in parts), MOST_WORKBOOK_BYTES)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
+        yield CalamineWorkbook.from_filelike(io.BytesIO(file.data))
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{file.name} cannot be opened as a workbook ({error}). "
+            "Unpack it if it is an archive, or save it again as xlsx or CSV."
+        ) from None
+
+
+def _sheets(file: File, sheet: str | None) -> list[Grid]:
+    with _workbook(file) as book:
         names = book.sheet_names
         if sheet is not None:
             names = [name for name in names if name.strip().casefold() == sheet.strip().casefold()]
@@ -143,11 +168,6 @@ def _sheets(file: File, sheet: str | None) -> list[Grid]:
             title = f"{file.name}, sheet {name!r}" if len(book.sheet_names) > 1 else file.name
             grids.append(_grid(title, ([as_text(cell) for cell in row] for row in rows)))
         return grids
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{file.name} cannot be opened as a workbook ({error}). "
-            "Unpack it if it is an archive, or save it again as xlsx or CSV."
-        ) from None
 
 
 def _grid(name: str, rows: Iterable[Sequence[str]], separator: str = ",") -> Grid:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -108,8 +107,8 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
     return Mentions(items, owners, owner[chosen], ranks[chosen], found[chosen, 0])
 
 
-def likely_flags(table: Table) -> str:
-    """The flags that this table most likely needs. They are shown, and never assumed."""
+def likely_layout(table: Table) -> dict[str, list[str]]:
+    """The options that this table most likely needs. They are shown, and never assumed."""
     named = [column for column in table.columns if column]
     person, rank, item = (
         next((name for name in named if re.fullmatch(pattern, name, re.IGNORECASE)), None)
@@ -120,7 +119,7 @@ def likely_flags(table: Table) -> str:
         )
     )
     if person and rank and item:
-        return shlex.join(["--person", person, "--rank", rank, "--item", item])
+        return {"person": [person], "rank": [rank], "item": [item]}
 
     size = len(named)
     small = {str(number) for number in range(size + 1)} | cells.MISSING
@@ -133,12 +132,10 @@ def likely_flags(table: Table) -> str:
     stem, uses = stems.most_common(1)[0] if stems else ("", 0)
     in_order = re.search(r"pref|choice|wish|option|pick", stem, re.IGNORECASE)
     if uses > 1 and (in_order or len(ranked) < uses):
-        return shlex.join(["--choices", stem + "*"])
-    flag, names = ("--ranks", ranked) if len(ranked) > 1 else ("--choices", _alike(table))
+        return {"choices": [stem + "*"]}
+    flag, names = ("ranks", ranked) if len(ranked) > 1 else ("choices", _alike(table))
     prefix = os.path.commonprefix(names)  # noqa: RUF071 (these are no paths)
-    if prefix or len(names) == size:
-        return shlex.join([flag, prefix + "*"])
-    return shlex.join([word for name in names[:12] for word in (flag, name)])
+    return {flag: [prefix + "*"] if prefix or len(names) == size else names[:12]}
 
 
 def _alike(table: Table) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
+from collegium import words
 from collegium.arrays import Flags, Floats, Ints
 from collegium.errors import InputError, LimitError
 from collegium.inputs import layouts
@@ -98,7 +99,7 @@ def read_lists(
         return _repair(layouts.from_rows(table, by_row[0], by_row[1], by_row[2], items))
     raise InputError(
         f"Say how {table.name} holds the lists. It most likely needs:\n"
-        f"    {layouts.likely_flags(table)}\n"
+        f"    {words.flags(layouts.likely_layout(table))}\n"
         "Use --choices GLOB if each column is a choice and holds an item, --ranks GLOB if each "
         "column is an item and holds its rank, or --person, --rank and --item for a row a choice."
     )

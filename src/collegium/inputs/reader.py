@@ -12,11 +12,11 @@ from collegium import words
 from collegium.arrays import Flags, Ints
 from collegium.errors import InputError
 from collegium.inputs import filters, grids
-from collegium.inputs.files import File, open_file
+from collegium.inputs.files import File, FileSource, open_file
 from collegium.inputs.grids import Grid
 from collegium.inputs.tables import Table, matches, note
 
-Source: TypeAlias = str | os.PathLike[str] | IntoFrame
+Source: TypeAlias = FileSource | IntoFrame
 Names: TypeAlias = str | Sequence[str]
 
 HEADER_WITHIN = 100
@@ -48,13 +48,13 @@ def require_known(options: Iterable[str], known: Iterable[str]) -> None:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
-def fetch(source: Source | File, encoding: str | None) -> File | Any:
+def fetch(source: Source, encoding: str | None) -> File | Any:
     """Read a path now, since standard input can be read only once. Frames pass through."""
-    return open_file(source, encoding) if isinstance(source, str | os.PathLike) else source
+    return open_file(source, encoding) if isinstance(source, str | os.PathLike | File) else source
 
 
 def read_table(
-    source: Source | File, wanted: Sequence[str] = (), **options: Unpack[TableOptions]
+    source: Source, wanted: Sequence[str] = (), **options: Unpack[TableOptions]
 ) -> Table:
     """The header is the row that best holds the `wanted` names or globs."""
     require_known(options, TableOptions.__optional_keys__)

@@ -36,7 +36,7 @@ def as_arrays(data: RankedLists) -> Lists:
     return Lists(choices, data.lengths.clip(max=choices.shape[1]), len(data.items))
 
 
-def encode(summary: Summary, mixture: Mixture, notes: tuple[str, ...]) -> memoryview:
+def encode(summary: Summary, mixture: Mixture, notes: tuple[str, ...]) -> bytes:
     header = {
         "kind": KIND,
         "format_version": FORMAT_VERSION,
@@ -56,7 +56,7 @@ def encode(summary: Summary, mixture: Mixture, notes: tuple[str, ...]) -> memory
         sizes=np.concatenate([draw.sizes for draw in draws]),
         shares=np.concatenate(mixture.shares),
     )
-    return archive.getbuffer()
+    return archive.getvalue()
 
 
 def decode(path: Path) -> tuple[Summary, Mixture, tuple[str, ...]]:

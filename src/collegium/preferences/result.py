@@ -86,8 +86,10 @@ class Clustering(Result):
 
     def save_fit(self, path: str | PathLike[str]) -> None:
         """Write the fit that `load`, `score`, `assign` and `simulate` read."""
-        target = check_output(path, self.sources)
-        write_whole(target, fit.encode(self.summary, self.mixture, self.notes))
+        write_whole(check_output(path, self.sources), self.fit_bytes())
+
+    def fit_bytes(self) -> bytes:
+        return fit.encode(self.summary, self.mixture, self.notes)
 
     def _common(self, group: Group) -> dict[str, Any]:
         return {

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from platformdirs import user_cache_path
 
+from collegium.errors import OutputError
 from collegium.report.blocks import Section
+from collegium.report.files import write_whole
 
 if TYPE_CHECKING:
     from collegium.report.blocks import Chart
@@ -64,6 +68,14 @@ def _environment() -> Environment:
 
 @cache
 def _vega() -> str:
+    """Bundling takes over a second, so the script is kept between runs where it can be."""
+    kept = user_cache_path("collegium") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text("utf-8")
     import vl_convert
 
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    script: str = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(OSError, OutputError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(kept, script.encode())
+    return script

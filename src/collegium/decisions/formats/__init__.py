@@ -7,10 +7,10 @@ from typing import TypeAlias
 from collegium.decisions.formats import bif, toml, uai, xml
 from collegium.decisions.model import Model
 from collegium.errors import InputError
-from collegium.inputs.files import open_file
+from collegium.inputs.files import FileSource, open_file
 from collegium.report.files import check_output, write_whole
 
-ModelSource: TypeAlias = Model | str | os.PathLike[str]
+ModelSource: TypeAlias = Model | FileSource
 WRITERS = {".toml": toml.write, ".bifxml": xml.write, ".xmlbif": xml.write, ".xml": xml.write}
 
 

@@ -36,3 +36,10 @@ for (const box of document.querySelectorAll(".long")) {
   });
   draw();
 }
+
+// The web app shows a report in a frame, which it sizes to fit.
+if (parent !== self) {
+  new ResizeObserver(() => parent.postMessage(document.body.offsetHeight, "*")).observe(document.body);
+  // A link within a frame does not scroll the page around it.
+  addEventListener("hashchange", () => document.querySelector(":target")?.scrollIntoView());
+}
