@@ -1,0 +1,129 @@
+"""One degree's calculator: what a student may ask, and the answers as the page shows them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Self
+
+from pydantic import Field
+
+from collegium import examples, grades, words
+from collegium.errors import InputError
+from collegium.grades import sections
+from collegium.grades.papers import Papers
+from collegium.grades.scheme import MOST_PAPERS, Scheme
+from collegium.inputs.reader import Names, Source
+from collegium.inputs.settings import Strict
+from collegium.report.blocks import Block, Grid
+from collegium.report.formats import records
+
+Name = Annotated[str, Field(max_length=500)]
+
+
+class Question(Strict):
+    degree: Name | None = None  # one that was fitted in the workbench
+    take: list[Name] = Field([], max_length=MOST_PAPERS)
+    marks: dict[Name, float] = Field({}, max_length=MOST_PAPERS)
+    percentile: float | None = None
+    aim: Name | None = None
+
+
+class Calculator:
+    """`options` are those of `grades.forecast` that belong to the degree, not the student."""
+
+    def __init__(self, papers: Papers, scheme: Scheme, take: Names = (), **options: Any) -> None:
+        # Notes on the file are for whoever starts the site, and not for students.
+        self.notes, self.papers = papers.notes, replace(papers, notes=())
+        self.scheme, self.options = scheme, options
+        self.start = grades.usual_papers(papers, scheme, take)
+        grades.check(papers, scheme=scheme, **options)
+
+    @classmethod
+    def of_files(
+        cls,
+        papers: Source | None,
+        scheme: str | None,
+        take: Names,
+        reading: Mapping[str, Any],
+        **options: Any,
+    ) -> Self:
+        if papers is not None and scheme is None:
+            raise InputError("--papers needs --scheme. `collegium grades rules` lists some.")
+        table = grades.read_papers(papers or examples.path("papers.csv"), **reading)
+        return cls(
+            table, grades.load_scheme(scheme or examples.path("degree.toml")), take, **options
+        )
+
+    def degree(self, _: Question) -> dict[str, Any]:
+        frame, settings = self.papers.frame.assign(flag=self.papers.flags), self.scheme.settings
+        columns = ["paper", "subject", "mean", "sd", "credits", "year", "flag"]
+        return {
+            "name": self.scheme.name,
+            "note": settings.note,
+            "papers": records(frame[columns]),
+            "start": self.start,
+            "scale": settings.scale,
+            "classes": self.scheme.classes,
+            "rules": self.scheme.in_words(),
+            "explorer": sections.EXPLORER,
+        }
+
+    def chances(self, question: Question) -> dict[str, Any]:
+        """All that follows the slider as it is dragged."""
+        limits = grades.limits(self.papers, self.scheme, question.take)
+        answer: dict[str, Any] = {"limits": list(limits.items())}
+        if not question.take or not all(limits.values()):
+            return answer
+        forecast = self._forecast(question)
+        return answer | {
+            "classes": forecast.classes,
+            "labels": [words.percent(chance, 1) for chance in forecast.classes.values()],
+            "headline": forecast.headline(),
+            "assumptions": forecast.assumptions,
+            "percentile": forecast.percentile,
+            "notes": forecast.notes,
+        }
+
+    def detail(self, question: Question) -> dict[str, Any]:
+        forecast = self._forecast(question)
+        needed: list[Block] = []
+        if glance := forecast.glance():
+            frame = glance.frame.drop(columns=["Chance", "Or better"]).iloc[:-1]
+            needed = [Grid(frame, glance.formats), sections.MARK_NEEDED]
+        return {
+            "curve": {
+                "percentile": forecast.curve.index.tolist(),
+                "classes": list(forecast.curve.to_dict("list").items()),
+            },
+            "needed": _plain(needed),
+            "risks": _plain([sections.paper_risks(forecast)]),
+            "method": _plain(sections.method(forecast)),
+        }
+
+    def advice(self, question: Question) -> dict[str, Any]:
+        forecast = self._forecast(question)
+        return {
+            "swaps": _plain(sections.swaps(forecast)),
+            "swap_papers": forecast.swaps[["drop", "take"]].to_numpy().tolist(),
+            "routes": _plain(sections.routes(forecast)),
+            "route_papers": forecast.routes["papers"].tolist(),
+        }
+
+    def _forecast(self, question: Question) -> grades.Forecast:
+        return grades.forecast(
+            self.papers,
+            scheme=self.scheme,
+            take=question.take,
+            mark=question.marks,
+            percentile=question.percentile,
+            target=question.aim,
+            **self.options,
+        )
+
+
+def _plain(blocks: Sequence[Block]) -> list[object]:
+    return [
+        {"headings": block.headings, "numeric": block.numeric, "rows": block.rows()}
+        if isinstance(block, Grid)
+        else block
+        for block in blocks
+    ]

@@ -1,0 +1,260 @@
+// A file, then its settings, then a job and its result. The browser keeps the file, and sends it
+// with each request, so that the server need not.
+
+import { $, blocks, el, option, post, request, say, table } from "./dom.js";
+import { control, putFile } from "./fields.js";
+
+const POLL_MS = 150;
+const READING = ["sheet", "encoding", "decimal"];
+const { analysis, mostBytes } = $("form").dataset;
+const form = JSON.parse($("form").dataset.form);
+const layout = el("select", { id: "layout" }, form.layouts.map((entry) => option(...entry)));
+
+let controls = new Map(); // field name -> { field, box, error, get, set }
+let shape = ""; // the columns that the controls were built for
+let source = null;
+let looks = 0;
+let running = null;
+let shown = null;
+
+function complain({ message, field }) {
+  const place = controls.get(field);
+  const error = place && !place.box.hidden ? place.error : $("source-error");
+  say(error, message);
+  if (place?.field.rare) $("rare").open = true;
+  error.scrollIntoView({ block: "center" });
+}
+
+function clearErrors() {
+  for (const error of $("form").querySelectorAll(".error")) say(error, "");
+}
+
+async function body(names) {
+  const options = {};
+  const files = new Map([["source", source]]);
+  for (const [name, { field, box, get }] of controls) {
+    const value = box.hidden || !names.includes(name) ? null : get();
+    if (value === null) continue;
+    if (field.kind === "file") files.set(name, value);
+    else options[name] = Array.isArray(value[0]) ? value.map((parts) => parts.join("")) : value;
+  }
+  if ([...files.values()].reduce((sum, file) => sum + file.size, 0) > mostBytes) {
+    throw new Error(`Uploads are limited to ${mostBytes / 1e6} MB. Pack the file with gzip, or use the command line.`);
+  }
+  const data = new FormData();
+  data.append("options", JSON.stringify(options));
+  for (const [field, file] of files) {
+    // A browser refuses to read a file that has been saved again since it was chosen.
+    const bytes = await file.arrayBuffer().catch(() => {
+      const message = `${file.name} has changed since it was chosen, or is no file. Choose it again.`;
+      throw Object.assign(new Error(message), { field });
+    });
+    data.append(field, new Blob([bytes]), file.name);
+  }
+  return { method: "POST", body: data };
+}
+
+function showLayout() {
+  for (const { field, box, unused } of controls.values()) {
+    box.hidden = unused || (field.layouts.length > 0 && !field.layouts.includes(layout.value));
+    for (const input of box.querySelectorAll("input, select")) input.disabled = box.hidden;
+  }
+}
+
+// The same columns again, as after a correction to the file, keep what was entered.
+function build({ columns, sheets = [], guess = {} }) {
+  const [before, beforeShape] = [controls, shape];
+  shape = JSON.stringify(columns.map(([name]) => name));
+  const same = shape === beforeShape;
+  controls = new Map();
+  for (const field of form.fields) {
+    const made = control(field, new Map(columns), sheets);
+    const old = before.get(field.name);
+    const kept = field.name !== "sheet" && (same || ["file", "text", "menu"].includes(field.kind));
+    made.set(old && kept ? old.get() : guess[field.name]);
+    const id = `field-${field.name}`;
+    const error = el("p", { id: `${id}-error`, className: "error", role: "alert", hidden: true });
+    const help = el("p", { id: `${id}-help`, className: "muted" }, field.help);
+    const parts =
+      field.kind === "flag"
+        ? el("label", { className: "inline" }, made.element, field.label)
+        : [el("label", { htmlFor: id }, field.label), made.element];
+    const box = el("div", { className: "field" }, parts, help, error);
+    box.dataset.field = field.name;
+    box.querySelector(`#${id}`).setAttribute("aria-describedby", `${help.id} ${error.id}`);
+    const needsColumns = ["column", "columns", "points", "filters"].includes(field.kind);
+    const unused = field.name === "sheet" ? !sheets.length : needsColumns && !columns.length;
+    controls.set(field.name, { ...made, field, box, error, unused });
+  }
+  if (!same && guess.layout) layout.value = guess.layout;
+  const boxes = (rare) => [...controls.values()].filter(({ field }) => field.rare === rare).map(({ box }) => box);
+  const chooser = el("div", { className: "field" }, el("label", { htmlFor: "layout" }, form.layout_label), layout);
+  chooser.hidden = !form.layouts.length || !columns.length;
+  const focused = document.activeElement.id;
+  $("fields").replaceChildren(chooser, ...boxes(false));
+  $("rare").lastElementChild.replaceChildren(...boxes(true));
+  showLayout();
+  $("settings").hidden = false;
+  $(focused)?.focus();
+}
+
+async function look(names) {
+  const turn = ++looks;
+  clearErrors();
+  $("run").disabled = true;
+  $("summary").textContent = `Reading ${source.name}…`;
+  $("preview").replaceChildren();
+  const found = await body(names)
+    .then((init) => request(`api/preview/${analysis}`, init))
+    .catch((error) => error);
+  if (turn !== looks) return;
+  if (found instanceof Error) {
+    $("summary").textContent = "";
+    // An encoding can be the remedy, so its box must be there even for a first file.
+    if (!controls.size && found.field === "encoding") build({ columns: [] });
+    return complain({ message: found.message });
+  }
+  $("summary").textContent = `${source.name} has ${found.summary}. It begins:`;
+  const notes = el("div", { className: "muted" }, blocks(found.notes));
+  $("preview").replaceChildren(table(found), notes);
+  build(found);
+  $("run").disabled = running !== null;
+}
+
+async function choose(file) {
+  if (!file) return;
+  source = file;
+  putFile($("source"), file);
+  $("outdated").hidden = false;
+  for (const { field, get, set } of controls.values()) {
+    if (field.kind === "file" && get()?.example) set(null);
+  }
+  await look(["encoding", "decimal"]);
+}
+
+async function example() {
+  const fetched = async (name) => new File([await (await fetch(`examples/${name}`)).blob()], name);
+  const { source, ...others } = form.example;
+  await choose(await fetched(source));
+  for (const [field, name] of Object.entries(others)) {
+    controls.get(field)?.set(Object.assign(await fetched(name), { example: true }));
+  }
+}
+
+function busy(job) {
+  running = job;
+  $("run").disabled = job !== null;
+  $("cancel").hidden = $("progress").hidden = job === null;
+}
+
+async function run(event) {
+  event.preventDefault();
+  clearErrors();
+  const job = { address: null, edited: false };
+  busy(job);
+  $("cancel").focus();
+  $("progress").removeAttribute("value");
+  $("task").textContent = "Sending the file";
+  try {
+    job.address = `api/jobs/${(await request(`api/run/${analysis}`, await body([...controls.keys()]))).job}`;
+    if (running !== job) return drop(job);
+    for (let state = {}; !state.ended; ) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      if (running !== job && shown !== job) return;
+      state = await request(job.address);
+      if (running === job) follow(job, state);
+      if (shown === job) offer(job, state);
+    }
+  } catch (error) {
+    if (running === job) finish("It could not be run: see the message above.");
+    else if (shown !== job) return;
+    complain(error);
+  }
+}
+
+function follow(job, { task, done, total, files, title, command, papers }) {
+  if ($("task").textContent !== task) $("task").textContent = task;
+  if (total > 1) Object.assign($("progress"), { max: total, value: done });
+  else $("progress").removeAttribute("value");
+  if (!files.length) return;
+  if (shown) drop(shown);
+  shown = job;
+  finish("Done.");
+  const unbroken = (word) => (word === " " ? word : el("span", {}, word));
+  $("command").replaceChildren(...command.split(/( )/).map(unbroken));
+  $("downloads").replaceChildren();
+  $("outdated").hidden = !job.edited;
+  const src = `${job.address}/report.html`;
+  $("report").replaceChildren(el("iframe", { title, sandbox: "allow-scripts", src }));
+  $("open").hidden = !papers;
+  if (papers) open({}, true);
+  $("result").hidden = false;
+  $("result-title").focus();
+  $("result").scrollIntoView();
+}
+
+function offer(job, { files, ended }) {
+  $("downloads").querySelector("span")?.remove();
+  for (const download of files.slice($("downloads").children.length)) {
+    $("downloads").append(el("a", { className: "button", href: `${job.address}/${download}`, download }, download));
+  }
+  if (!ended) $("downloads").append(el("span", { className: "muted" }, "More on the way…"));
+}
+
+function finish(text) {
+  busy(null);
+  $("task").textContent = text;
+  $("run").focus({ preventScroll: true });
+}
+
+const drop = ({ address }) => address && fetch(address, { method: "DELETE", keepalive: true }).catch(() => {});
+
+async function open(figures, quietly) {
+  $("calculator-link").hidden = true;
+  say($("open-error"), "");
+  try {
+    const { degree, correlation } = await post(`${shown.address}/degree`, figures);
+    $("open").reset();
+    if (correlation == null) return quietly || say($("open-error"), "Enter one of the two figures.");
+    $("open").elements.correlation.value = correlation;
+    Object.assign($("calculator-link"), { href: `./#degree=${degree}`, hidden: false });
+  } catch (error) {
+    say($("open-error"), error.message);
+  }
+}
+
+$("source").onchange = () => choose($("source").files[0]);
+$("example").onclick = () => example().catch(complain);
+$("form").onsubmit = run;
+$("form").onchange = ({ target }) => {
+  $("outdated").hidden = false;
+  if (running) running.edited = true;
+  if (target === layout) showLayout();
+  if (READING.some((name) => target.id === `field-${name}`)) look(READING);
+};
+$("cancel").onclick = () => {
+  drop(running);
+  finish("Cancelled.");
+};
+$("open").oninput = ({ target }) => {
+  for (const input of $("open").querySelectorAll("input")) if (input !== target) input.value = "";
+  $("calculator-link").hidden = true;
+};
+$("open").onsubmit = (event) => {
+  event.preventDefault();
+  const given = [...new FormData($("open"))].filter(([, text]) => text);
+  open(Object.fromEntries(given.map(([name, text]) => [name, Number(text)])));
+};
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    if (event.target.type === "file") return $("drop").classList.remove("over");
+    event.preventDefault();
+    $("drop").classList.toggle("over", type === "dragover");
+    if (type === "drop") choose(event.dataTransfer.files[0]);
+  });
+}
+addEventListener("message", ({ source, data }) => {
+  const frame = $("report").firstElementChild;
+  if (source === frame?.contentWindow) frame.style.height = `${Number(data) + 2}px`;
+});
+addEventListener("pagehide", () => running && $("cancel").click());

@@ -1,0 +1,200 @@
+import io
+import os
+import shlex
+import shutil
+import socket
+
+import pandas as pd
+import pytest
+
+from collegium import examples, grades
+from collegium.inputs.files import open_file
+from collegium.web import guesses, previews, workbench
+from tests.grades.common import EIGHT
+from tests.web.common import serving
+
+COLLEGES = examples.path("colleges.csv")
+COUNTS = {"name": ["college"], "successes": ["first"], "total": "finalists", "year": "year"}
+
+
+def test_other_sites_and_names_are_refused(site):
+    own = site.url.rstrip("/")
+    ask = lambda **headers: site.client.post("api/degree", json={}, headers=headers).status_code  # noqa: E731
+    assert (
+        ask()
+        == ask(origin=own)
+        == ask(host="localhost:9000", origin="http://localhost:9000")
+        == 200
+    )
+    assert ask(host="example.test") == ask(host="localhost.example.test") == 403
+    for origin in ("null", "http://example.test", "http://127.0.0.1:1", f"{own}.example.test"):
+        assert ask(origin=origin) == 403
+
+
+def test_no_request_names_a_path(site, write):
+    path = str(write("course,name\n1,Secret\n"))
+    for analysis, options in [
+        ("families", {"items": path}),
+        ("papers", {"scheme": path}),
+        ("papers", {"rules": path}),
+        ("league", {"out": path}),
+        ("league", {"name": {"a": 1}}),
+    ]:
+        assert site.send(f"run/{analysis}", COLLEGES, options).status_code == 400
+    for route in ("examples/..%2F__init__.py", "examples/__init__.py", "static/..%2Fapp.py"):
+        assert site.client.get(route).status_code in (400, 404)
+    named = site.send("preview/league", (path, b"\n"))
+    assert named.json()["error"] == "table.csv is empty."
+
+
+def test_uploads_questions_and_jobs_are_capped(site, long_job):
+    too_much = ("big.csv", bytes(workbench.MOST_UPLOAD_BYTES + 2_000_000))
+    assert site.send("preview/league", too_much).status_code == 413
+    assert site.client.post("api/chances", json={"take": ["x" * 400] * 200}).status_code == 413
+    assert site.client.post("api/chances", json={"take": ["Art"] * 61}).status_code == 400
+    started = [site.send("run/families", long_job, {"choices": ["pref*"]}) for _ in range(3)]
+    assert [one.status_code for one in started] == [202, 202, 429]
+    for one in started[:2]:
+        site.client.delete(f"api/jobs/{one.json()['job']}")
+    assert "error" not in site.finish("league", COLLEGES, COUNTS)[1]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["", "[]", '{"percentile": NaN}', '{"take": ["Nothing"]}', '{"take": ["Art", "art"]}',
+     '{"marks": {"Art": 101}}', '{"percentile": 100, "take": ["Art"]}', '{"x": 1}'],
+)  # fmt: skip
+def test_bad_questions_get_a_message(site, body):
+    answer = site.client.post("api/detail", content=body)
+    assert answer.status_code == 400 and answer.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("analysis", "source", "options", "files"),
+    [
+        ("league", "colleges.csv", COUNTS | {"where": ["year<2026"], "lower_is_better": True}, {}),
+        (
+            "papers",
+            "exam_results.csv",
+            {"paper": ["paper"], "year": "year"},
+            {"rules": "degree.toml"},
+        ),
+        ("decisions", "tutoring.toml", {"given": ["Test=yes"]}, {}),
+        (
+            "families",
+            "applicants.csv",
+            {"choices": ["pref1", "pref2"], "where": ["score>680"]},
+            {"items": "courses.csv"},
+        ),
+    ],
+)
+def test_the_command_shown_repeats_the_result(
+    site, run, tmp_path, monkeypatch, analysis, source, options, files
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(COLLEGES.parent, tmp_path, dirs_exist_ok=True)
+    source = (tmp_path / source).rename(tmp_path / f"-my '{source}")
+    paths = {field: tmp_path / name for field, name in files.items()}
+    address, state = site.finish(analysis, source, options, **paths)
+    assert set(workbench.DOWNLOADS) <= set(state["files"])
+    status, output, error = run(*shlex.split(state["command"])[1:], "--json")
+    assert status == 0, error
+    assert output == site.client.get(f"{address}/result.json").text
+
+
+def test_public_site_is_only_the_calculator_and_keeps_nothing(shared, tmp_path):
+    papers = shared / "grades/ppe_papers.csv"
+    flags = ["--papers", papers, "--scheme=oxford-ppe", "--correlation=0.2", "--public"]
+    empty = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path)}}
+    with serving(*flags, *(f"--take={name}" for name in EIGHT), **empty) as site:
+        assert site.client.post("api/degree", json={}).json()["start"] == EIGHT
+        question = {"take": EIGHT, "marks": {EIGHT[0]: 71}, "percentile": 80}
+        proxied = {"origin": "https://ppe.example.test", "x-forwarded-host": "ppe.example.test"}
+        answer = site.client.post("api/chances", json=question, headers=proxied).json()
+        expected = grades.forecast(
+            papers,
+            scheme="oxford-ppe",
+            correlation=0.2,
+            take=EIGHT,
+            mark=question["marks"],
+            percentile=80,
+        )
+        assert answer["classes"] == expected.classes
+        assert site.send("run/league", COLLEGES, COUNTS).status_code == 404
+        assert site.client.get("league").status_code == 404
+        assert "League table" not in site.client.get("").text
+        assert site.log.read_text() == "" and not list(tmp_path.iterdir())
+
+
+def test_bad_starts_get_a_clear_message(run):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is in use" in run("serve", "--port", port)[2]
+    assert "Add --public" in run("serve", "--host", "0.0.0.0")[2]
+    papers = ["serve", "--papers", examples.path("papers.csv")]
+    assert "needs --scheme" in run(*papers)[2]
+    assert "needs the correlation" in run(*papers, "--scheme=oxford-ppe")[2]
+    assert "Did you mean 'Ethics'" in run("serve", "--take=Ethic")[2]
+
+
+def test_the_largest_sheet_of_a_workbook_is_offered(site):
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        pd.DataFrame({"a": ["About"], "b": ["this"]}).to_excel(
+            writer, sheet_name="Cover", index=False
+        )
+        pd.read_csv(COLLEGES).to_excel(writer, sheet_name="Data", index=False)
+    found = site.send("preview/league", ("book.xlsx", book.getvalue())).json()
+    assert (found["sheets"], found["guess"]["sheet"]) == (["Cover", "Data"], "Data")
+
+
+@pytest.mark.parametrize(
+    ("guess", "file", "expected"),
+    [
+        (
+            guesses.league,
+            "league/surgical.csv",
+            {"name": ["hospital"], "successes": ["deaths"], "lower_is_better": True},
+        ),
+        (
+            guesses.league,
+            "league/edfacts_acgr_2014-15.csv.gz",
+            {
+                "name": ["NCESSCH"],
+                "label": "SCHNAM",
+                "rate": "ALL_RATE_1415",
+                "total": "ALL_COHORT_1415",
+            },
+        ),
+        (guesses.league, "league/mlmrev_exam.csv", {"name": ["school"], "outcome": "normexam"}),
+        (guesses.league, "league/mlmrev_chem97.csv.gz", {"name": ["school"], "outcome": "score"}),
+        (
+            guesses.league,
+            "league/nyc_graduation_2005_2010.csv.gz",
+            {"successes": ["Total Grads - n"], "total": "Total Cohort", "year": "Cohort"},
+        ),
+        (
+            guesses.league,
+            "league/nyc_math_levels_2006_2011.csv.gz",
+            {"name": ["DBN"], "layout": "levels", "year": "Year"},
+        ),
+        (
+            guesses.league,
+            "league/oulad_course_counts.csv",
+            {"name": ["module"], "layout": "levels"},
+        ),
+        (
+            guesses.papers,
+            "grades/ubc_bands.csv",
+            {"layout": "bands", "paper": ["Subject", "Course"], "year": "Year"},
+        ),
+        (guesses.papers, "grades/mardia_scor.csv", {"layout": "columns"}),
+        (
+            guesses.lists,
+            "preferences/chile_2016_applicants.csv.gz",
+            {"choices": [f"pref{k}" for k in range(1, 11)]},
+        ),
+    ],
+)
+def test_guesses_on_published_tables(shared, guess, file, expected):
+    found = previews.of_table(guess, open_file(shared / file), {})["guess"]
+    assert {key: found.get(key) for key in expected} == expected
