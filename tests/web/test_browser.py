@@ -67,6 +67,8 @@ def test_marks_estimate_ability_and_a_wrong_one_gives_no_answer(page):
     page.get_by_label("Mark in Ethics").fill("74,5")
     result = forecast(mark={"Ethics": 74.5})
     shows(page, result)
+    page.reload()  # while still in the box
+    shows(page, result)
     expect(page.get_by_role("slider")).to_have_value(str(round(result.percentile)))
     expect(page.locator("#needed tbody tr").first).to_contain_text(f"{result.needed['mark'][0]:g}")
 
@@ -98,7 +100,7 @@ def test_limits_are_explained_as_papers_are_picked(page):
     page.get_by_label("Search").fill("games")
     page.locator("#catalogue input").check()
     expect(page.locator("#limits .unmet")).to_have_text(
-        ["✗ Not met: Take Ethics or Logic, or both."]
+        ["✗ Not met: Take Ethics or Logic, or both. You have 0."]
     )
     expect(page.locator("#bars .number").first).to_have_text("–")
 
@@ -132,7 +134,9 @@ def test_bad_file_gets_the_message_of_the_command_line_beside_the_field(page, wr
     page.get_by_role("button", name="Rank them").click()
     expect(page.locator("[data-field=successes] .error")).to_have_text(message)
     expect(page.get_by_label("Lower is better")).to_be_checked()
-    page.locator("#source").set_input_files(write(text.format(4), "mended.csv"))
+    with page.expect_file_chooser() as chooser:
+        page.locator("#source").click()
+    chooser.value.set_files(write(text.format(4)))  # the same file, corrected
     page.get_by_role("button", name="Rank them").click()
     expect(page.locator("#command")).to_contain_text("--lower-is-better")
 

@@ -198,3 +198,37 @@ def test_the_largest_sheet_of_a_workbook_is_offered(site):
 def test_guesses_on_published_tables(shared, guess, file, expected):
     found = previews.of_table(guess, open_file(shared / file), {})["guess"]
     assert {key: found.get(key) for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Pupils,Did not pass,Passed", {"successes": ["Passed"], "lower_is_better": False}),
+        ("Pupils,Girls,Met standard", {"successes": ["Met standard"]}),
+        ("Pupils,Girls,Boys", {"successes": None, "total": "Pupils"}),
+        ("Operations,Died", {"successes": ["Died"], "lower_is_better": True}),
+        ("Students,Non-completion rate", {"layout": "rate", "lower_is_better": True}),
+        ("Passed,Failed", {"level": [("Passed", "=", 2), ("Failed", "=", 1)]}),
+        ("1st,2:1,2:2", {"level": [("1st", "=", 3), ("2:1", "=", 2), ("2:2", "=", 1)]}),
+        ("Entries 2023,Entries 2024,Passes 2023,Passes 2024", {"successes": ["Passes 2024"]}),
+    ],
+)
+def test_guesses_do_not_reverse_or_invent_a_result(write, header, expected):
+    rows = [",".join([name, "90", "50", "40", "30"][: header.count(",") + 2]) for name in "ABC"]
+    file = open_file(write("\n".join([f"School,{header}", *rows])))
+    found = previews.of_table(guesses.league, file, {})["guess"]
+    assert {key: found.get(key) for key in expected} == expected
+
+
+def test_fitted_papers_keep_credits_and_years_or_say_why_rules_cannot_be_met(site, write):
+    rows = [f"M{k},{k % 3 + 1},30,{58 + k % 7},8,50" for k in range(15)]
+    source = write("\n".join(["paper,year,credits,mean,sd,n", *rows]))
+    guess = site.send("preview/papers", source).json()["guess"]
+    guess = {name: value for name, value in guess.items() if value and name != "layout"}
+    for scheme, problem in (("three-years-best-credits", False), ("oxford-ppe", True)):
+        options = guess | {"scheme": scheme, "where": ["mean<60"] if problem else []}
+        address, _ = site.finish("papers", source, options, until="papers")
+        opened = site.client.post(f"{address}/degree", json={"correlation": 0.4}).json()
+        assert bool(opened["notes"]) == problem
+        start = site.client.post("api/degree", json={"degree": opened["degree"]}).json()["start"]
+        assert len(start) == (5 if problem else 12)

@@ -63,6 +63,8 @@ def fit(
     exclude_year: Columns = (),
     student: Column = None,
     mark: Column = None,
+    credits: Column = None,
+    study_year: Column = None,
     scheme: Column = None,
     reading: TableFlags = PLAIN,
     continuous: Continuous = False,
@@ -92,6 +94,10 @@ def fit(
         With students' marks: the column that says whose they are.
     mark
         With a row for each mark: the column of marks.
+    credits
+        The column of each paper's credits, to copy for forecasts.
+    study_year
+        The column of each paper's year of study, to copy for forecasts.
     scheme
         A scheme whose scale to use, if marks are not out of 100.
     """
@@ -109,6 +115,8 @@ def fit(
         exclude_year=exclude_year,
         student=student,
         mark=mark,
+        credits=credits,
+        study_year=study_year,
         scheme=scheme,
         continuous=continuous,
         **vars(reading),

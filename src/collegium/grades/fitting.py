@@ -103,6 +103,7 @@ class Rows(NamedTuple):
     names: Texts  # [paper]
     subject: Texts  # [row]
     year: Floats  # [row] NaN if the table has none
+    origin: Ints | None  # [row] in the table; None if each paper is a column there
 
 
 def fit(
@@ -117,6 +118,8 @@ def fit(
     exclude_year: Sequence[str | int] | str = (),
     student: str | None = None,
     mark: str | None = None,
+    credits: str | None = None,
+    study_year: str | None = None,
     scheme: SchemeSource | None = None,
     continuous: bool = False,
     **options: Unpack[TableOptions],
@@ -127,7 +130,11 @@ def fit(
     """
     rules = load_scheme(scheme or "oxford-ppe")
     scale = Scale(*rules.settings.scale, 0.0 if continuous else rules.settings.step)
-    wanted = [*several(paper), *filter(None, [subject, year, mean, sd, total, student, mark])]
+    carried = {
+        name: column for name, column in (("credits", credits), ("year", study_year)) if column
+    }
+    columns = [subject, year, mean, sd, total, student, mark]
+    wanted = [*several(paper), *filter(None, columns), *carried.values()]
     table = read_table(results, wanted, **options)
     if bool(mean) != bool(sd):
         raise InputError("Give both --mean and --sd, or neither.")
@@ -152,6 +159,13 @@ def fit(
     fitted, by_year = _pool(rows, scale)
     correlations = Correlations() if marks is None else _correlations(marks, fitted, scale)
     fitted["flag"] = Papers(table.name, fitted).flags
+    for name, column in carried.items():
+        fitted[name] = _latest(table, table.find(column), rows)
+    if fitted["mean"].max() < scale.lowest + np.ptp(scale.ends) / 4:
+        table.notes.append(
+            f"{table.name}: every mean is low for a scale up to {scale.highest:g}. If marks are "
+            "on another scale, give --scheme."
+        )
     sources = tuple(filter(None, [table.path, rules.path]))
     return PaperFit(fitted, by_year, correlations, notes=tuple(table.notes), sources=sources)
 
@@ -195,7 +209,7 @@ def _published(
     subjects = table.labels(table.find(subject)) if subject else np.full(len(codes), "", object)
     kept = np.flatnonzero(usable)
     used, codes = np.unique(codes[kept], return_inverse=True)
-    return Rows(history.take(kept), codes, names[used], subjects[kept], years[kept])
+    return Rows(history.take(kept), codes, names[used], subjects[kept], years[kept], kept)
 
 
 def _marks(
@@ -225,19 +239,40 @@ def _marks(
     subjects = (
         table.labels(table.find(subject))[row] if subject and is_long else marks.get("subject", "")
     )
-    return marks.assign(subject=subjects, year=years[row])
+    return marks.assign(subject=subjects, year=years[row], origin=row if is_long else -1)
 
 
 def _summarised(marks: pd.DataFrame) -> Rows:
     groups = marks.groupby(["paper", "year"], sort=False, dropna=False)
     frame = groups.agg(
-        n=("mark", "size"), mean=("mark", "mean"), sd=("mark", "std"), subject=("subject", "last")
+        n=("mark", "size"),
+        mean=("mark", "mean"),
+        sd=("mark", "std"),
+        subject=("subject", "last"),
+        origin=("origin", "last"),
     ).reset_index()
     codes, names = pd.factorize(frame["paper"].to_numpy(object))
     history = History.of_moments(*(frame[name].to_numpy(float) for name in ("n", "mean", "sd")))
-    return Rows(
-        history, codes, names, frame["subject"].to_numpy(object), frame["year"].to_numpy(float)
+    origin = frame["origin"].to_numpy() if frame["origin"].min() >= 0 else None
+    subjects, years = frame["subject"].to_numpy(object), frame["year"].to_numpy(float)
+    return Rows(history, codes, names, subjects, years, origin)
+
+
+def _latest(table: Table, column: int, rows: Rows) -> Floats:
+    """Each paper's most recent value."""
+    if rows.origin is None:
+        raise InputError(
+            "--credits and --study-year need a table with papers in its rows. "
+            "Add the columns credits and year to the fitted papers instead."
+        )
+    frame = pd.DataFrame(
+        {"value": table.numbers(column)[rows.origin], "year": rows.year}, rows.paper
     )
+    values = frame.sort_values("year", kind="stable")["value"].groupby(level=0).last()
+    if values.hasnans:
+        row = rows.origin[rows.paper == values.isna().argmax()][0]
+        raise table.error(row, column, "is missing. Fill it in for each paper.")
+    return values.to_numpy()
 
 
 def _pool(rows: Rows, scale: Scale) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -20,7 +20,10 @@ def limits(papers: Papers, scheme: Scheme, take: Names) -> dict[str, bool]:
     evaluate = Evaluator(papers.slots(taken), np.zeros(taken.shape))
     found: dict[str, bool] = {}
     for why, rule in scheme.limits:
-        found[why] = found.get(why, True) and bool(np.all(evaluate(rule)))
+        met = bool(np.all(evaluate(rule)))
+        if not met and rule.op in COMPARISONS and rule.parts[0].op in ("count", "credits"):
+            why += f" You have {evaluate(rule.parts[0])[0]:g}."
+        found[why] = met and found.get(why, True)
     if taken.size and all(found.values()) and (fault := scheme.faults(evaluate.slots)[0]):
         found[fault] = False
     return found
@@ -59,7 +62,8 @@ def usual_papers(papers: Papers, scheme: Scheme, take: Names = ()) -> list[str]:
                 break
         else:
             break
-    return [papers.names[k] for k in taken]
+    years = np.nan_to_num(papers.column("year"))[taken]
+    return [papers.names[k] for k in taken[np.argsort(years, kind="stable")]]
 
 
 def _shortfall(rule: Rule, evaluate: Evaluator) -> Floats:

@@ -123,15 +123,13 @@ def _records(file: File, separator: str) -> Iterator[list[str]]:
         ) from None
 
 
-def sheet_heights(file: File) -> dict[str, int]:
-    """The number of rows in each sheet. A text file has none."""
+def sheet_sizes(file: File) -> dict[str, int]:
+    """The number of cells in each sheet. A text file has none."""
     if not is_workbook(file):
         return {}
     with _workbook(file) as book:
-        return {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).height
-            for name in book.sheet_names
-        }
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        return {sheet.name: sheet.height * sheet.width for sheet in sheets}
 
 
 @contextmanager

@@ -169,6 +169,10 @@ PAPERS = Analysis(
         Field("subject", "column", "Subject", "", ["bands", "moments", "rows"]),
         Field("year", "column", "Year of the exam"),
         Field(
+            "credits", "column", "Credits", "If the rules use them.", ["bands", "moments", "rows"]
+        ),
+        Field("study_year", "column", "Year of study", "1, 2, 3…", ["bands", "moments", "rows"]),
+        Field(
             "scheme",
             "menu",
             "The degree's rules",

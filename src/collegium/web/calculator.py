@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import Field
@@ -32,10 +33,17 @@ class Calculator:
 
     def __init__(self, papers: Papers, scheme: Scheme, take: Names = (), **options: Any) -> None:
         # Notes on the file are for whoever starts the site, and not for students.
-        self.notes, self.papers = papers.notes, replace(papers, notes=())
+        self.notes, self.papers = list(papers.notes), replace(papers, notes=())
         self.scheme, self.options = scheme, options
         self.start = grades.usual_papers(papers, scheme, take)
         grades.check(papers, scheme=scheme, **options)
+        if unmet := [
+            why for why, met in grades.limits(papers, scheme, self.start).items() if not met
+        ]:
+            self.notes.append(
+                f"No set of these papers was found that {scheme.name} allows. {' '.join(unmet)} "
+                "Check the rules, and the papers' credits and years of study."
+            )
 
     @classmethod
     def of_files(
@@ -74,9 +82,12 @@ class Calculator:
         if not question.take or not all(limits.values()):
             return answer
         forecast = self._forecast(question)
+        label = (
+            partial(words.percent, decimals=1) if len(forecast.sitting.open) else "{:.0%}".format
+        )
         return answer | {
             "classes": forecast.classes,
-            "labels": [words.percent(chance, 1) for chance in forecast.classes.values()],
+            "labels": list(map(label, forecast.classes.values())),
             "headline": forecast.headline(),
             "assumptions": forecast.assumptions,
             "percentile": forecast.percentile,
@@ -87,7 +98,7 @@ class Calculator:
         forecast = self._forecast(question)
         needed: list[Block] = []
         if glance := forecast.glance():
-            frame = glance.frame.drop(columns=["Chance", "Or better"]).iloc[:-1]
+            frame = glance.frame.drop(columns="Or better").iloc[:-1]
             needed = [Grid(frame, glance.formats), sections.MARK_NEEDED]
         return {
             "curve": {

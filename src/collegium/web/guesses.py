@@ -10,6 +10,7 @@ import pandas as pd
 from collegium.arrays import Floats, Texts
 from collegium.grades import cohort
 from collegium.grades.history import SIZE_NAMES, band_columns
+from collegium.grades.papers import NUMBERS
 from collegium.inputs import cells, layouts
 from collegium.inputs.tables import Table, matches
 from collegium.web.forms import Options
@@ -20,21 +21,11 @@ INSTITUTION = r"school|^sch|college|institution|universit|provider|hospital|cour
 IDENTIFIER = r"\b(code|number|no|urn|ukprn|dbn)$|id$|^(student|applicant|school|college|unit)$"
 OUTCOME = r"score|mark|grade|result|exam|outcome"
 TOTAL = r"total|cohort|elig|students|pupils|candidates|entr[ia]|finalists|enrol|participants|^n$"
-SUCCESS = r"pass|first|grad|success|complet|finish|certif|achiev"
-FAILURE = r"death|drop|fail|withdr|absen"
+SUCCESS = r"pass|first|grad|success|complet|finish|certif|achiev|\bmet\b|reach|employ|satisf"
+FAILURE = r"death|died|mortal|drop|fail|withdr|absen|exclu|\b(not|non|below|unemp|dissat|incom)"
 RATE = r"%|rate|percent|pct|share"
 YEAR = r"year|cohort|session|presentation"
-LEVELS = [
-    "withdraw",
-    "fail",
-    "pass",
-    "third",
-    "lower|2.2",
-    "merit",
-    "upper|2.1",
-    "distinction",
-    "first",
-]
+LEVELS = r"withdr fail pass third|3rd lower|2.(2|ii) merit upper|2.(1|i)\b distinction first|1st"
 
 
 class Columns:
@@ -119,32 +110,41 @@ def _results(columns: Columns, measures: list[str]) -> Options:
         for name in measures
         if name not in rates and not ((numbers[name] < 0) | (numbers[name] % 1 > 0)).any()
     ]
-    graded = [name for pattern in LEVELS if (name := first(rf"^({pattern})", counts))]
+    graded = [name for pattern in LEVELS.split() if (name := first(rf"^({pattern})", counts))]
     graded = [name for name in counts if re.match(r"(?i)level.?\d\b(?!\+)", name)] or graded
-    if len(graded) > 2:
+    total = first(TOTAL, _latest_first(counts))
+    if len(graded) > (2 if total else 1):
         return {"layout": "levels", "level": [(n, "=", k) for k, n in enumerate(graded, 1)][::-1]}
 
     def parts(total: str) -> list[str]:
         return [n for n in counts if n != total and not (numbers[n] > numbers[total]).any()]
 
-    total = first(TOTAL, counts)
     if total is None and not first(OUTCOME, columns.measures):
-        total = max(counts, key=lambda name: len(parts(name)), default=None)
+        plain = (name for name in counts if not first(f"{SUCCESS}|{FAILURE}", [name]))
+        total = max(plain, key=lambda name: len(parts(name)), default=None)
     if total is None:
         return {"layout": "counts"}
-    later = list(columns.texts)[list(columns.texts).index(total) + 1 :]
-    inside = sorted(parts(total), key=lambda name: name not in later)
-    inside = [name for name in inside if not first(TOTAL, [name]) or first(SUCCESS, [name])]
-    rate = next((name for name in (*later, *rates) if name in rates), None)
-    if rate and (later[:1] == [rate] or not inside):
-        return {"layout": "rate", "rate": rate, "total": total, **_direction(rate)}
-    if not inside:
-        return {"layout": "counts"}
-    successes = first(SUCCESS, inside) or inside[0]
-    return {"layout": "counts", "successes": [successes], "total": total, **_direction(successes)}
+    after = list(columns.texts)[list(columns.texts).index(total) + 1 :][:1]
+    rate = after[0] if after and after[0] in rates else None
+    if not rate and (successes := _result(parts(total))):
+        return {"layout": "counts", "successes": [successes], "total": total, **_way(successes)}
+    if rate := rate or _result(rates):
+        return {"layout": "rate", "rate": rate, "total": total, **_way(rate)}
+    return {"layout": "counts", "total": total}
 
 
-def _direction(name: str) -> Options:
+def _result(names: list[str]) -> str | None:
+    """Among several columns, only one whose name says that it is a result."""
+    names = _latest_first(names)
+    good = first(SUCCESS, (name for name in names if not first(FAILURE, [name])))
+    return good or first(FAILURE, names) or (names[0] if len(names) == 1 else None)
+
+
+def _latest_first(names: list[str]) -> list[str]:
+    return sorted(names, key=lambda name: re.findall(r"(?<!\d)20\d\d", name), reverse=True)
+
+
+def _way(name: str) -> Options:
     return {"lower_is_better": bool(first(FAILURE, [name]))}
 
 
@@ -173,6 +173,7 @@ def papers(table: Table) -> Options:
     if not (band_columns(table) or (mean and sd) or mark):
         marks = [name for name in columns.measures if not cohort.NOT_A_PAPER.fullmatch(name)]
         return guess | {"layout": "columns", "student": student, "paper": marks}
+    small = (name for name, values in columns.numbers.items() if np.nanmax(values) < 10)
     # Courses that are only numbers, such as 101, repeat from subject to subject.
     key = [subject, paper] if subject and paper in columns.numbers else [paper]
     layout = "bands" if band_columns(table) else "moments" if mean and sd else "rows"
@@ -183,6 +184,8 @@ def papers(table: Table) -> Options:
         "student": student,
         "mark": mark,
         "total": first(f"^({'|'.join(SIZE_NAMES)})$", names),
+        "credits": first(f"^({'|'.join(NUMBERS['credits'])})$", names),
+        "study_year": first(r"^(year( of study)?|study year|stage)$", small),
         "mean": mean,
         "sd": sd,
     }

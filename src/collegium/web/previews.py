@@ -20,10 +20,10 @@ SAMPLE = 50_000
 
 def of_table(guess: Callable[[Table], Options], source: File, options: Options) -> dict[str, Any]:
     file = open_file(source, options.get("encoding"))
-    sheets = grids.sheet_heights(file)
+    sheets = grids.sheet_sizes(file)
     sheet = options.get("sheet")
-    if len(sheets) > 1 and not sheet:
-        sheet = max(sheets, key=sheets.__getitem__)
+    if sheet not in sheets:  # it may be left from an earlier file
+        sheet = max(sheets, key=sheets.__getitem__, default=None)
     table = read_table(file, sheet=sheet, decimal=options.get("decimal"))
     named = {name: k for k, name in enumerate(table.columns) if name}
     values = {name: pd.unique(table.cells[:SAMPLE, k]) for name, k in named.items()}

@@ -4,6 +4,7 @@ import mimetypes
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath, PureWindowsPath
 from typing import Any
@@ -107,7 +108,7 @@ class Workbench:
             return JSONResponse({})
         self.forecasts.fitted[key := secrets.token_urlsafe(9)] = calculator
         stated = calculator.options.get("correlation", calculator.scheme.settings.correlation)
-        return JSONResponse({"degree": key, "correlation": stated})
+        return JSONResponse({"degree": key, "correlation": stated, "notes": calculator.notes})
 
     def _find(self, request: Request) -> Job:
         if (job := self.jobs.get(request.path_params["job"])) is None:
@@ -129,7 +130,8 @@ class Workbench:
         source, options = files.pop("source"), ANALYSES[name].check(given, files)
         running = self.places[work]
         running[:] = [job for job in running if not job.ended.is_set()]
-        if len(running) >= MOST_RUNNING:
+        # A job that is only writing its last downloads looks finished to its user.
+        if sum(DOWNLOADS[0] not in job.state for job in running) >= MOST_RUNNING:
             raise HTTPException(429, "Two jobs are already running. Wait for one, or cancel it.")
         running.append(Job(partial(_blaming, work, name, source, options)))
         return running[-1]
@@ -172,7 +174,7 @@ def _calculator(
     asked: Correlation, table: pd.DataFrame, scheme: grades.Scheme, fitted: Correlations
 ) -> Calculator | None:
     """None if nothing gives the correlation."""
-    papers, options = grades.read_papers(table), {}
+    papers, options = replace(grades.read_papers(table), source="The fit", notes=()), {}
     if asked.correlation is not None:
         options = {"correlation": asked.correlation}
     elif asked.share is not None:

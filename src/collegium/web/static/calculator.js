@@ -14,10 +14,12 @@ let slow = { timer: 0, stop: new AbortController() };
 let lastCurve = null;
 let estimate = 50;
 let moveLine = () => {};
+let typing = null;
 let explored = "";
 
 function change(changes, remember = true) {
   Object.assign(state, changes);
+  typing = null;
   if (remember) address.write(state);
   update();
 }
@@ -32,6 +34,8 @@ const toggle = (paper) =>
 function mark(paper, text) {
   if (text) state.marks.set(paper, text);
   else state.marks.delete(paper);
+  address.write(state, typing === paper); // one mark is one step of history
+  typing = paper;
   update();
 }
 
@@ -136,9 +140,8 @@ function showAbility() {
 function showLimits(limits) {
   const line = ([why, met]) => el("li", { className: met ? "" : "unmet" }, met ? "✓ Met: " : "✗ Not met: ", why);
   const lines = limits.map(line);
-  const count = el("li", {}, `${state.take.length} chosen.`);
   const text = (items) => items.map((item) => item.textContent).join();
-  if (text([count, ...lines]) !== text([...$("limits").children])) $("limits").replaceChildren(count, ...lines);
+  if (text(lines) !== text([...$("limits").children])) $("limits").replaceChildren(...lines);
 }
 
 function drawCurve() {
@@ -190,17 +193,16 @@ function start() {
   $("calculator").hidden = false;
   $("headline").tabIndex = -1;
 
-  const commit = () => address.write(state);
-  showPapers = picker(degree, { toggle, mark, commit });
+  showPapers = picker(degree, { toggle, mark });
   $("ability").oninput = () => change({ ability: $("ability").valueAsNumber }, false);
-  $("ability").onchange = commit;
+  $("ability").onchange = () => address.write(state);
   for (const button of $("presets").children) {
     button.onclick = () => change({ ability: Number(button.value) || null });
   }
   $("aim").onchange = () => change({ aim: $("aim").value });
   $("reset").onclick = () => change({ take: degree.start, marks: new Map(), ability: null, aim: null });
   addEventListener("popstate", () => {
-    const next = address.read(degree.start);
+    const next = address.read(degree);
     if (next.degree === state.degree) change(next, false);
     else location.reload();
   });
@@ -211,12 +213,13 @@ function start() {
     explore();
     drawCurve();
   });
-  state = address.read(degree.start);
+  state = address.read(degree);
   update();
 }
 
-degree = await post("api/degree", { degree: address.read([]).degree }).catch((error) => {
+degree = await post("api/degree", { degree: address.read({ start: [], papers: [] }).degree }).catch((error) => {
   say($("failure"), error.message);
+  $("restart").hidden = false;
   addEventListener("popstate", () => location.reload());
 });
 if (degree) start();

@@ -101,6 +101,16 @@ export function putFile(input, file) {
   input.files = transfer.files;
 }
 
+// A browser reports no change if the same file is chosen again, though it may have been corrected.
+export function allowSameFile(input) {
+  let before;
+  input.addEventListener("click", () => {
+    before = input.files[0];
+    input.value = "";
+  });
+  input.addEventListener("cancel", () => putFile(input, before));
+}
+
 function upload(id) {
   const input = el("input", { id, type: "file" });
   const clear = el("button", { type: "button", className: "quiet" }, "Remove");
@@ -108,6 +118,7 @@ function upload(id) {
     putFile(input, file);
     clear.hidden = !file;
   };
+  allowSameFile(input);
   input.onchange = () => (clear.hidden = !input.files.length);
   clear.onclick = () => {
     set(null);

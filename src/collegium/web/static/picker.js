@@ -5,7 +5,7 @@ import { $, el, option, say } from "./dom.js";
 const MOST_LISTED = 150;
 const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
-export function picker(degree, { toggle, mark, commit }) {
+export function picker(degree, { toggle, mark }) {
   const byName = new Map(degree.papers.map((paper) => [paper.paper, paper]));
   const credited = degree.papers.some(({ credits }) => credits !== 1);
   const [low, high] = degree.scale;
@@ -26,7 +26,6 @@ export function picker(degree, { toggle, mark, commit }) {
       autocomplete: "off",
       ariaLabel: `Mark in ${name}`,
       oninput: () => mark(name, input.value.trim()),
-      onchange: commit,
     });
     const remove = el("button", { type: "button", className: "quiet", ariaLabel: `Drop ${name}` }, "✕");
     remove.onclick = () => {

@@ -2,7 +2,7 @@
 // with each request, so that the server need not.
 
 import { $, blocks, el, option, post, request, say, table } from "./dom.js";
-import { control, putFile } from "./fields.js";
+import { allowSameFile, control, putFile } from "./fields.js";
 
 const POLL_MS = 150;
 const READING = ["sheet", "encoding", "decimal"];
@@ -12,6 +12,7 @@ const layout = el("select", { id: "layout" }, form.layouts.map((entry) => option
 
 let controls = new Map(); // field name -> { field, box, error, get, set }
 let shape = ""; // the columns that the controls were built for
+const entered = new Map(); // shape -> what the form held for it
 let source = null;
 let looks = 0;
 let running = null;
@@ -63,15 +64,15 @@ function showLayout() {
 
 // The same columns again, as after a correction to the file, keep what was entered.
 function build({ columns, sheets = [], guess = {} }) {
-  const [before, beforeShape] = [controls, shape];
+  const before = Object.fromEntries([...controls].map(([name, { get }]) => [name, get()]));
+  entered.set(shape, { ...before, layout: layout.value });
   shape = JSON.stringify(columns.map(([name]) => name));
-  const same = shape === beforeShape;
+  const values = { ...(entered.get(shape) ?? guess), sheet: guess.sheet };
   controls = new Map();
   for (const field of form.fields) {
     const made = control(field, new Map(columns), sheets);
-    const old = before.get(field.name);
-    const kept = field.name !== "sheet" && (same || ["file", "text", "menu"].includes(field.kind));
-    made.set(old && kept ? old.get() : guess[field.name]);
+    const general = field.name !== "sheet" && ["file", "text", "menu"].includes(field.kind);
+    made.set((general && field.name in before ? before : values)[field.name]);
     const id = `field-${field.name}`;
     const error = el("p", { id: `${id}-error`, className: "error", role: "alert", hidden: true });
     const help = el("p", { id: `${id}-help`, className: "muted" }, field.help);
@@ -86,7 +87,7 @@ function build({ columns, sheets = [], guess = {} }) {
     const unused = field.name === "sheet" ? !sheets.length : needsColumns && !columns.length;
     controls.set(field.name, { ...made, field, box, error, unused });
   }
-  if (!same && guess.layout) layout.value = guess.layout;
+  if (values.layout) layout.value = values.layout;
   const boxes = (rare) => [...controls.values()].filter(({ field }) => field.rare === rare).map(({ box }) => box);
   const chooser = el("div", { className: "field" }, el("label", { htmlFor: "layout" }, form.layout_label), layout);
   chooser.hidden = !form.layouts.length || !columns.length;
@@ -98,16 +99,17 @@ function build({ columns, sheets = [], guess = {} }) {
   $(focused)?.focus();
 }
 
-async function look(names) {
+async function look() {
   const turn = ++looks;
   clearErrors();
   $("run").disabled = true;
   $("summary").textContent = `Reading ${source.name}…`;
   $("preview").replaceChildren();
-  const found = await body(names)
+  const found = await body(READING)
     .then((init) => request(`api/preview/${analysis}`, init))
     .catch((error) => error);
   if (turn !== looks) return;
+  $("settings").inert = false;
   if (found instanceof Error) {
     $("summary").textContent = "";
     // An encoding can be the remedy, so its box must be there even for a first file.
@@ -129,7 +131,8 @@ async function choose(file) {
   for (const { field, get, set } of controls.values()) {
     if (field.kind === "file" && get()?.example) set(null);
   }
-  await look(["encoding", "decimal"]);
+  $("settings").inert = true; // these settings are for the last file
+  await look();
 }
 
 async function example() {
@@ -213,9 +216,10 @@ async function open(figures, quietly) {
   $("calculator-link").hidden = true;
   say($("open-error"), "");
   try {
-    const { degree, correlation } = await post(`${shown.address}/degree`, figures);
+    const { degree, correlation, notes } = await post(`${shown.address}/degree`, figures);
     $("open").reset();
     if (correlation == null) return quietly || say($("open-error"), "Enter one of the two figures.");
+    say($("open-error"), notes.join(" "));
     $("open").elements.correlation.value = correlation;
     Object.assign($("calculator-link"), { href: `./#degree=${degree}`, hidden: false });
   } catch (error) {
@@ -223,6 +227,7 @@ async function open(figures, quietly) {
   }
 }
 
+allowSameFile($("source"));
 $("source").onchange = () => choose($("source").files[0]);
 $("example").onclick = () => example().catch(complain);
 $("form").onsubmit = run;
@@ -230,7 +235,7 @@ $("form").onchange = ({ target }) => {
   $("outdated").hidden = false;
   if (running) running.edited = true;
   if (target === layout) showLayout();
-  if (READING.some((name) => target.id === `field-${name}`)) look(READING);
+  if (READING.some((name) => target.id === `field-${name}`)) look();
 };
 $("cancel").onclick = () => {
   drop(running);
