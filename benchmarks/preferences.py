@@ -14,11 +14,11 @@ from benchmarks.common import best_of, collegium, real, run_parts
 from collegium import chains, examples, preferences
 from collegium.inputs.items import read_items
 from collegium.inputs.lists import read_lists
-from collegium.preferences.fit import as_arrays
 from collegium.preferences.mixture import gibbs, sampler, search
 from collegium.preferences.mixture.assignment import log_uniform
 from collegium.preferences.mixture.mallows import Lists
 from collegium.preferences.mixture.prior import default_prior
+from collegium.preferences.mixture_file import as_arrays
 from tests.exactness import against_enumeration, geweke
 from tests.planted import irish_sizes, log_weights, plant
 

@@ -63,6 +63,7 @@ def applications(rng):
             rows.append(person | {f"pref{j}": code for j, code in enumerate(chosen, 1)})
     applicants = pd.DataFrame(rows).sample(frac=1, random_state=rng).astype({"score": int})
     applicants.insert(0, "applicant", [f"A{k:04}" for k in range(1, len(rows) + 1)])
+    courses["seats"] = 5 * rng.integers(3, 11, len(courses))
     return {"courses.csv": courses, "applicants.csv": applicants}
 
 

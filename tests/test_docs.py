@@ -9,7 +9,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["decisions.md", "grades.md", "league.md", "preferences.md"])
+@pytest.mark.parametrize(
+    "page", ["decisions.md", "grades.md", "league.md", "predictions.md", "preferences.md"]
+)
 def test_examples_run(page, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"(?s)```(sh|python)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))

@@ -1,15 +1,19 @@
 """Array types, and the decorator that compiles a loop over them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 Texts = NDArray[np.object_]
+Sparse: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,6 +30,13 @@ def kernel(function: Function) -> Function:
         Function,
         numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)(function),
     )
+
+
+def as_sparse(entries: Any, shape: tuple[int, int] | None = None) -> Sparse:
+    """Rows of single-precision numbers, from anything that SciPy's `csr_array` takes."""
+    from scipy.sparse import csr_array
+
+    return cast(Sparse, csr_array(entries, shape, np.float32))
 
 
 def lowest_whole(reached: Callable[[Floats], Flags], low: Floats, high: Floats) -> Floats:

@@ -1,12 +1,15 @@
 """Run independent chains side by side, and judge whether they agree.
 
-A chain is any value that carries its own random generator, so results do not depend on the
-number of workers. Callers advance all chains in short steps, which keeps Ctrl-C prompt.
+A chain is any value that carries its own random generator, so results do not depend on where it
+runs. Callers advance all chains in short steps, which keeps Ctrl-C prompt.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -24,6 +27,11 @@ MOST_RHAT = 1.05
 LEAST_ESS = 100.0
 
 
+class Pool(Protocol):
+    def __call__(self, step: Callable[[Any, Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
+        """`step(shared, job)` for each job, in order."""
+
+
 def silent(task: str, done: int, total: int) -> None:
     """The progress display of a caller that wants none."""
 
@@ -33,6 +41,12 @@ def generators(seed: int, count: int) -> list[Generator]:
     return np.random.default_rng(seed).spawn(count)
 
 
+@contextmanager
+def pool(shared: object, workers: int | None) -> Iterator[Pool]:
+    """Workers that all hold `shared`."""
+    yield lambda step, jobs: run(partial(step, shared), jobs, workers)
+
+
 def stream(
     step: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int | None
 ) -> Iterator[Outcome]:
@@ -40,16 +54,28 @@ def stream(
 
     Workers are threads, because compiled steps release the GIL.
     """
-    from joblib import Parallel, delayed
+    from joblib import cpu_count
 
     if workers is not None:
         require_between("--workers", workers, 1, 1024)
-    parallel = Parallel(workers or -1, prefer="threads", return_as="generator")
-    yield from parallel(delayed(step)(job) for job in jobs)
+    threads = ThreadPoolExecutor(workers or cpu_count())
+    try:
+        yield from threads.map(step, jobs)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def run(step: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int | None) -> list[Outcome]:
     return list(stream(step, jobs, workers))
+
+
+@contextmanager
+def one_core_each() -> Iterator[None]:
+    """Stop BLAS starting threads of its own, which would fight the workers and vary the sums."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import shlex
 import shutil
@@ -79,6 +80,12 @@ def test_bad_questions_get_a_message(site, body):
             {"paper": ["paper"], "year": "year"},
             {"rules": "degree.toml"},
         ),
+        (
+            "demand",
+            "applicants.csv",
+            {"choices": ["pref*"], "where": ["score>680"], "close": ["AU01"]},
+            {},
+        ),
         ("decisions", "tutoring.toml", {"given": ["Test=yes"]}, {}),
         (
             "families",
@@ -97,9 +104,11 @@ def test_the_command_shown_repeats_the_result(
     paths = {field: tmp_path / name for field, name in files.items()}
     address, state = site.finish(analysis, source, options, **paths)
     assert set(workbench.DOWNLOADS) <= set(state["files"])
-    status, output, error = run(*shlex.split(state["command"])[1:], "--json")
-    assert status == 0, error
-    assert output == site.client.get(f"{address}/result.json").text
+    for typed in state["command"].split(" && "):
+        status, output, error = run(*shlex.split(typed)[1:], "--json")
+        assert status == 0, error
+    shown = site.client.get(f"{address}/result.json").json()
+    assert json.loads(output) | {"notes": []} == shown | {"notes": []}
 
 
 def test_public_site_is_only_the_calculator_and_keeps_nothing(shared, tmp_path):

@@ -18,10 +18,17 @@ from collegium.cli.common import (
 )
 from collegium.report.files import check_output
 
-app = App(name="preferences", help="What do applicants want? Find the families in ranked lists.")
+app = App(
+    name="preferences",
+    help="What do applicants want? Find their families, and predict their choices.",
+)
 
 Lists = Annotated[str, Parameter(help="A table or PrefLib file of lists, or - for standard input.")]
-Fit = Annotated[str, Parameter(help="A fit saved by `cluster --save`.")]
+Fit = Annotated[str, Parameter(help="A fit saved by `cluster --save` or `learn --save`.")]
+Learned = Annotated[str, Parameter(help="A fit saved by `learn --save`.")]
+Id = Annotated[
+    str | None, Parameter(group=INPUT, help="A column to copy beside each list's result.")
+]
 
 
 @Parameter(name="*", group=INPUT)
@@ -37,11 +44,17 @@ class ListFlags(TableFlags):
     """With a row for each choice: the column of ranks."""
     item: str | None = None
     """With a row for each choice: the column of items."""
-    id: str | None = None
-    """A column to copy beside each list's result."""
 
 
-PLAIN, SUMMARY = ListFlags(), Output()
+@dataclass(frozen=True, kw_only=True)
+class FitFlags(ListFlags):
+    items: str | None = None
+    """A table of the items: codes in the first column, then `name` and any attributes."""
+    items_sheet: str | None = None
+    """The sheet of the items' workbook."""
+
+
+PLAIN, NO_ITEMS, SUMMARY = ListFlags(), FitFlags(), Output()
 
 
 @app.command(sort_key=0)
@@ -49,9 +62,8 @@ def cluster(
     lists: Lists,
     /,
     *,
-    layout: ListFlags = PLAIN,
-    items: Annotated[str | None, Parameter(group=INPUT)] = None,
-    items_sheet: Annotated[str | None, Parameter(group=INPUT)] = None,
+    layout: FitFlags = NO_ITEMS,
+    id: Id = None,
     describe: Annotated[tuple[str, ...], Parameter(group=INPUT)] = (),
     model: Annotated[Literal["generalized", "mallows"], Parameter(group=MODEL)] = "generalized",
     sampler: Annotated[Literal["slice", "beta"], Parameter(group=MODEL)] = "slice",
@@ -68,10 +80,6 @@ def cluster(
 
     Parameters
     ----------
-    items
-        A table of the items: codes in the first column, then `name` and any attributes.
-    items_sheet
-        The sheet of the items' workbook.
     describe
         A column of LISTS to summarise by family. Repeatable.
     model
@@ -89,7 +97,7 @@ def cluster(
     assignments
         Write each list's cluster and family to a .csv, .xlsx or .json file.
     """
-    output.check(lists, items, also=(save, assignments))
+    output.check(lists, layout.items, also=(save, assignments))
     if assignments:
         check_output(assignments, extensions=(".csv", ".xlsx", ".json"))
     from collegium import preferences
@@ -97,8 +105,7 @@ def cluster(
     with progress() as show:
         result = preferences.cluster(
             lists,
-            items=items,
-            items_sheet=items_sheet,
+            id=id,
             describe=describe,
             model=model,
             sampler=sampler,
@@ -120,12 +127,118 @@ def cluster(
 
 
 @app.command(sort_key=1)
+def learn(
+    lists: Lists,
+    /,
+    *,
+    layout: FitFlags = NO_ITEMS,
+    using: Annotated[tuple[str, ...], Parameter(group=MODEL)] = (),
+    item_using: Annotated[tuple[str, ...], Parameter(group=MODEL)] = (),
+    model: Annotated[Literal["context", "plackett-luce"], Parameter(group=MODEL)] = "context",
+    seed: Seed = 0,
+    workers: Workers = None,
+    save: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    output: Output = SUMMARY,
+) -> None:
+    """Learn to predict each choice from the ones above it.
+
+    Parameters
+    ----------
+    using
+        A column about the applicants that is known before they apply. Repeatable.
+    item_using
+        A column of --items, through which similar items inform each other. Repeatable.
+    model
+        Plackett-Luce has one strength for each item, and no context.
+    save
+        Save the fit, for suggest, demand, score, simulate and report.
+    """
+    output.check(lists, layout.items, also=(save,))
+    from collegium import preferences
+
+    with progress() as show:
+        result = preferences.learn(
+            lists,
+            using=using,
+            item_using=item_using,
+            model=model,
+            seed=seed,
+            workers=workers,
+            progress=show,
+            **vars(layout),
+        )
+    if save:
+        result.save_fit(save)
+        wrote(save)
+    output.deliver(result)
+
+
+@app.command(sort_key=2)
+def suggest(
+    fit: Learned,
+    /,
+    *items: str,
+    given: Annotated[tuple[str, ...], Parameter(group=INPUT)] = (),
+    count: Annotated[int, Parameter(group=OUTPUT, alias="-n")] = 10,
+    output: Output = SUMMARY,
+) -> None:
+    """Give the likeliest next choices after a partial list.
+
+    Parameters
+    ----------
+    items
+        The list so far, best first, as codes or names.
+    given
+        COLUMN=VALUE that is known about the applicant. Repeatable.
+    count
+        How many to give: 10 by default.
+    """
+    output.check(fit)
+    from collegium import preferences
+
+    output.deliver(preferences.suggest(fit, items, given=given, count=count))
+
+
+@app.command(sort_key=3)
+def demand(
+    fit: Learned,
+    applicants: str | None = None,
+    /,
+    *,
+    close: Annotated[tuple[str, ...], Parameter(group=MODEL)] = (),
+    count: Annotated[int | None, Parameter(group=MODEL, alias="-n")] = None,
+    layout: ListFlags = PLAIN,
+    seed: Seed = 0,
+    workers: Workers = None,
+    output: Output = SUMMARY,
+) -> None:
+    """Forecast each course's first choices, mentions and rivals, and the effect of a closure.
+
+    Parameters
+    ----------
+    applicants
+        A row for each applicant. By default, a cohort like the one fitted. With --choices, their
+        real lists are set beside the forecast.
+    close
+        An item to close, by its code or name. Repeatable.
+    count
+        Rescale the cohort to this many applicants.
+    """
+    output.check(fit, applicants)
+    from collegium import preferences
+
+    options = {"close": close, "count": count, "seed": seed, "workers": workers, **vars(layout)}
+    output.deliver(preferences.demand(fit, applicants, **options))
+
+
+@app.command(sort_key=4)
 def score(
     fit: Fit,
     lists: Lists,
     /,
     *,
     layout: ListFlags = PLAIN,
+    id: Id = None,
     workers: Workers = None,
     output: Output = SUMMARY,
 ) -> None:
@@ -133,16 +246,17 @@ def score(
     output.check(fit, lists)
     from collegium import preferences
 
-    output.deliver(preferences.score(fit, lists, workers=workers, **vars(layout)))
+    output.deliver(preferences.score(fit, lists, id=id, workers=workers, **vars(layout)))
 
 
-@app.command(sort_key=2)
+@app.command(sort_key=5)
 def assign(
     fit: Fit,
     lists: Lists,
     /,
     *,
     layout: ListFlags = PLAIN,
+    id: Id = None,
     workers: Workers = None,
     output: Output = SUMMARY,
 ) -> None:
@@ -150,10 +264,10 @@ def assign(
     output.check(fit, lists)
     from collegium import preferences
 
-    output.deliver(preferences.assign(fit, lists, workers=workers, **vars(layout)))
+    output.deliver(preferences.assign(fit, lists, id=id, workers=workers, **vars(layout)))
 
 
-@app.command(sort_key=3)
+@app.command(sort_key=6)
 def simulate(
     fit: Fit,
     /,
@@ -178,7 +292,7 @@ def simulate(
     output.deliver(preferences.simulate(fit, count, length=length, seed=seed))
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=7)
 def report(fit: Fit, /, *, output: Output = SUMMARY) -> None:
     """Show a saved fit again, or write its report."""
     output.check(fit)

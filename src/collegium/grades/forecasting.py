@@ -1,7 +1,7 @@
 """What degree class will I get, and which papers give the best chance?"""
 
 from collections.abc import Mapping, Sequence
-from typing import Unpack, cast
+from typing import Unpack
 
 import numpy as np
 from scipy import special
@@ -18,7 +18,15 @@ from collegium.grades.papers import Papers, read_papers
 from collegium.grades.scheme import MOST_CORRELATION, MOST_PAPERS, SchemeSource, load_scheme
 from collegium.grades.sitting import Ability, Degree, Sitting
 from collegium.inputs import cells
-from collegium.inputs.reader import Names, Source, TableOptions, require_known, several
+from collegium.inputs.reader import (
+    Names,
+    Source,
+    TableOptions,
+    assignments,
+    require_known,
+    several,
+    table_options,
+)
 
 SURPRISING = 4.0
 MOST_SETS = 5
@@ -137,10 +145,7 @@ def check(papers: Source | Papers, *, scheme: SchemeSource, **options: Unpack[Op
 def _degree(source: Source | Papers, rules: SchemeSource, options: Options) -> Degree:
     require_known(options, Options.__optional_keys__)
     scheme = load_scheme(rules)
-    reading = cast(
-        TableOptions, {k: v for k, v in options.items() if k in TableOptions.__optional_keys__}
-    )
-    papers = source if isinstance(source, Papers) else read_papers(source, **reading)
+    papers = source if isinstance(source, Papers) else read_papers(source, **table_options(options))
     settings = scheme.settings
     rho = _first(options.get("correlation"), settings.correlation)
     if rho is None:
@@ -187,17 +192,13 @@ def _taken(degree: Degree, take: Names, options: Options) -> tuple[Ints, Floats]
     papers, scale, given = degree.papers, degree.scale, options.get("mark", ())
     taken = [papers.find(name) for name in several(take)]
     marks: dict[int, float] = {}
-    for text in (
-        [f"{k}={v}" for k, v in given.items()] if isinstance(given, Mapping) else several(given)
-    ):
-        name, _, number = text.rpartition("=")
-        mark = _first(cells.number(number, "."), cells.number(number, ","))
-        if not name or mark is None or not scale.lowest <= mark <= scale.highest:
-            raise InputError(
-                f"--mark {text!r} must be PAPER=MARK, from {scale.lowest:g} to {scale.highest:g}."
-            )
+    form = f"PAPER=MARK, from {scale.lowest:g} to {scale.highest:g}"
+    for name, text in assignments(given, "--mark", form).items():
+        mark = cells.typed_number(text)
+        if mark is None or not scale.lowest <= mark <= scale.highest:
+            raise InputError(f"--mark '{name}={text}' must be {form}.")
         if marks.setdefault(papers.find(name), mark) != mark:
-            raise InputError(f"--mark gives {name!r} two different marks.")
+            raise InputError(f"--mark gives {name!r} two different values.")
     if repeated := [papers.names[k] for k in taken if taken.count(k) > 1]:
         raise InputError(f"--take names {repeated[0]!r} twice.")
     taken += [k for k in marks if k not in taken]

@@ -54,6 +54,12 @@ def number(text: str, mark: str) -> float | None:
     return float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", "."))
 
 
+def typed_number(text: str) -> float | None:
+    """A number typed in a flag, with either decimal mark."""
+    value = number(text, ".")
+    return number(text, ",") if value is None else value
+
+
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some of these cells leave no doubt about."""
     marks = set()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from collegium import words
 from collegium.arrays import Floats, Texts
 from collegium.errors import InputError, LimitError, nearest
 from collegium.inputs import cells
@@ -37,6 +38,37 @@ class Items:
         """By its code as written or in another spelling, or else by a name that is unique."""
         exact, loose = self._index
         return exact.get(text, loose.get(cells.key(text)))
+
+    def require(self, text: str) -> int:
+        if (found := self.find(text)) is not None:
+            return found
+        pairs = zip(self.codes, self.names, strict=True)
+        if alike := [code for code, name in pairs if cells.key(name) == cells.key(text)]:
+            raise InputError(
+                f"Several items are named {text!r}. Give a code: {words.some(alike, 12)}."
+            )
+        raise InputError(
+            f"{self.source.capitalize()} has no item "
+            f"{text!r}.{nearest(text, [*self.codes, *self.names])}"
+        )
+
+    def select(self, patterns: Sequence[str], flag: str) -> dict[str, Floats | Texts]:
+        """Attributes by name or glob. The items' names can be one too."""
+        known = self.attributes | {"name": np.array(self.names, object)}
+        found: dict[str, Floats | Texts] = {}
+        for pattern in patterns:
+            if not (columns := matches(pattern, list(known))):
+                has = (
+                    f"Its attributes are {words.some(list(known), 12)}."
+                    if self.attributes
+                    else "Give --items."
+                )
+                raise InputError(
+                    f"{flag} {pattern!r} is no attribute in "
+                    f"{self.source}.{nearest(pattern, known)} {has}"
+                )
+            found |= dict(list(known.items())[k] for k in columns)
+        return found
 
     def unknown(self, text: str) -> str:
         padded = [code for code in self.codes if code.lstrip("0") == text.lstrip("0")]

@@ -153,8 +153,7 @@ _ZERO = "could mean first or not ranked. Count ranks from 1, and leave the other
 
 
 def _rank(text: str) -> float | None:
-    value = cells.number(re.sub(r"(?i)(?<=\d)(st|nd|rd|th)( choice)?$", "", text), ".")
-    return cells.number(text, ",") if value is None else value
+    return cells.typed_number(re.sub(r"(?i)(?<=\d)(st|nd|rd|th)( choice)?$", "", text))
 
 
 def _ranks(table: Table, column: int) -> Floats:

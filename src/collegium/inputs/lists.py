@@ -12,7 +12,7 @@ from collegium.arrays import Flags, Floats, Ints
 from collegium.errors import InputError, LimitError
 from collegium.inputs import layouts
 from collegium.inputs.files import File
-from collegium.inputs.items import Items
+from collegium.inputs.items import Items, read_items
 from collegium.inputs.layouts import Mentions
 from collegium.inputs.preflib import is_preflib, read_preflib
 from collegium.inputs.reader import (
@@ -23,6 +23,7 @@ from collegium.inputs.reader import (
     read_table,
     require_known,
     several,
+    table_options,
 )
 from collegium.inputs.tables import Table
 
@@ -84,13 +85,7 @@ def read_lists(
             )
         return _repair(_from_preflib(file, items))
 
-    table = read_table(
-        file,
-        [*layout, *wanted],
-        sheet=options.get("sheet"),
-        decimal=options.get("decimal"),
-        where=options.get("where", ()),
-    )
+    table = read_table(file, [*layout, *wanted], **table_options(options))
     if choices:
         return _repair(layouts.from_choices(table, choices, items))
     if ranks:
@@ -103,6 +98,42 @@ def read_lists(
         "Use --choices GLOB if each column is a choice and holds an item, --ranks GLOB if each "
         "column is an item and holds its rank, or --person, --rank and --item for a row a choice."
     )
+
+
+def read_lists_and_items(
+    lists: Source,
+    items: Source | None,
+    items_sheet: str | None,
+    wanted: Sequence[str],
+    **options: Unpack[ListOptions],
+) -> RankedLists:
+    """Lists to fit a model to, with the table of items if there is one."""
+    known = None
+    if items is not None:
+        known = read_items(items, items_sheet, options.get("encoding"), options.get("decimal"))
+    data = read_lists(lists, known, wanted, **options)
+    if len(data.items) < 2 or len(data.choices) < 2:
+        raise InputError(f"{data.owners.name} needs at least two lists and two items.")
+    return data
+
+
+def read_people(
+    source: Source, items: Items, wanted: Sequence[str], **options: Unpack[ListOptions]
+) -> tuple[Table, RankedLists | None]:
+    """A row for each person, and their lists if the options or the file say where those are."""
+    require_known(options, ListOptions.__optional_keys__)
+    file, reading = fetch(source, options.get("encoding")), table_options(options)
+    has_layout = any(value for name, value in options.items() if name not in reading)
+    if has_layout or (isinstance(file, File) and is_preflib(file)):
+        data = read_lists(file, items, wanted, **options)
+        return data.owners, data
+    table = read_table(file, wanted, **reading)
+    if "person" in (likely := layouts.likely_layout(table)):
+        raise InputError(
+            f"{table.name} seems to have a row for each choice, and not for each person. "
+            f"If so, add: {words.flags(likely)}"
+        )
+    return table, None
 
 
 def require_few_lists(name: str, count: float, longest: int) -> None:

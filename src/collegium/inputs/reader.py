@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict, Unpack, cast
 
 import numpy as np
 from narwhals.typing import IntoFrame
@@ -40,6 +40,25 @@ def several(names: Names | None) -> list[str]:
     if names is None:
         return []
     return [str(name) for name in ([names] if np.isscalar(names) else names)]
+
+
+def assignments(given: Mapping[str, object] | Names, flag: str, form: str) -> dict[str, str]:
+    """From a mapping, or from texts such as `Ethics=72`. `form` shows their shape in an error."""
+    texts = [f"{k}={v}" for k, v in given.items()] if isinstance(given, Mapping) else several(given)
+    found: dict[str, str] = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if not name or not value:
+            raise InputError(f"{flag} {text!r} must be {form}.")
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name!r} two different values.")
+    return found
+
+
+def table_options(options: Mapping[str, object]) -> TableOptions:
+    return cast(
+        TableOptions, {k: v for k, v in options.items() if k in TableOptions.__optional_keys__}
+    )
 
 
 def require_known(options: Iterable[str], known: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ from collegium.arrays import Flags, Floats, Texts
 from collegium.errors import InputError, nearest
 from collegium.inputs import cells
 from collegium.inputs.bands import is_suppressed, is_withheld
+from collegium.inputs.reader import Names, assignments
 from collegium.inputs.tables import Table, distinct
 from collegium.league import bands
 from collegium.league.likelihoods import Binomial, Estimates, Likelihood, Marks, Ordered
@@ -78,16 +79,12 @@ class Measure:
         return _estimates(table, *found)
 
 
-def parse_levels(levels: Mapping[str, float] | Sequence[str]) -> dict[str, float]:
-    if isinstance(levels, Mapping):
-        levels = [f"{column}={points}" for column, points in levels.items()]
-    parsed = {}
-    for text in levels:
-        column, _, points = text.rpartition("=")
-        value = cells.number(points, ".")
-        if not column or value is None or column in parsed:
-            raise InputError(f"--level {text!r} must be a new COLUMN=POINTS, as in First=5.")
-        parsed[column] = value
+def parse_levels(levels: Mapping[str, float] | Names) -> dict[str, float]:
+    parsed, form = {}, "COLUMN=POINTS, as in First=5"
+    for column, text in assignments(levels, "--level", form).items():
+        if (points := cells.typed_number(text)) is None:
+            raise InputError(f"--level '{column}={text}' must be {form}.")
+        parsed[column] = points
     return parsed
 
 

@@ -49,7 +49,7 @@ def rank(
     `level` may also be a mapping from column to points.
     """
     keys, covariates = several(name), several(adjust)
-    levels = parse_levels(level if isinstance(level, Mapping) else several(level))
+    levels = parse_levels(level)
     measure = Measure(
         several(successes),
         total,

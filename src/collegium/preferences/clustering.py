@@ -7,18 +7,17 @@ import numpy as np
 from collegium import chains as parallel
 from collegium.arrays import Ints
 from collegium.errors import InputError, require_between
-from collegium.inputs.items import read_items
-from collegium.inputs.lists import ListOptions, RankedLists, read_lists
+from collegium.inputs.lists import ListOptions, RankedLists, read_lists_and_items
 from collegium.inputs.reader import Names, Source, several
 from collegium.preferences import describe as descriptions
 from collegium.preferences.assignments import identify, tabulate
-from collegium.preferences.fit import Mixture, as_arrays
 from collegium.preferences.mixture import consensus, search
 from collegium.preferences.mixture import sampler as sampling
 from collegium.preferences.mixture.consensus import Consensus
 from collegium.preferences.mixture.families import shares
 from collegium.preferences.mixture.gibbs import Problem
 from collegium.preferences.mixture.prior import default_prior
+from collegium.preferences.mixture_file import Mixture, as_arrays
 from collegium.preferences.result import Clustering
 from collegium.preferences.summary import Cluster, Convergence, Family, Kind, Settings, Summary
 
@@ -58,12 +57,9 @@ def cluster(
         require_between("--sweeps", sweeps, sampling.FEWEST_SWEEPS, 1_000_000)
     rng, *chain_rngs = parallel.generators(seed, chains + 1)
 
-    known = None
-    if items is not None:
-        known = read_items(items, items_sheet, layout.get("encoding"), layout.get("decimal"))
-    data = read_lists(lists, known, [*several(describe), *several(id)], **layout)
-    if len(data.items) < 2 or len(data.choices) < 2:
-        raise InputError(f"{data.owners.name} needs at least two lists and two items to cluster.")
+    data = read_lists_and_items(
+        lists, items, items_sheet, [*several(describe), *several(id)], **layout
+    )
     columns = dict.fromkeys(k for name in several(describe) for k in data.owners.find_all(name))
     described = {data.owners.columns[k]: data.owners.variable(k) for k in columns}
     people = identify(data, id or layout.get("person"))

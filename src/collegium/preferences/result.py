@@ -1,29 +1,31 @@
 """The result of clustering: what to read, save, and reuse on other lists."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from collegium import words
-from collegium.preferences import fit, wording
+from collegium import archives, words
+from collegium.arrays import Floats, Ints
+from collegium.inputs.lists import RankedLists
+from collegium.preferences import mixture_file, wording
 from collegium.preferences.assignments import Assignments
+from collegium.preferences.fit import Fit
+from collegium.preferences.mixture import posterior
 from collegium.preferences.summary import Cluster, Family, Group, Summary
 from collegium.report.blocks import Chart, Grid, Section
-from collegium.report.files import check_output, write_whole
-from collegium.report.result import Result
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Clustering(Result):
+class Clustering(Fit):
     """`table` has a row for each family. A saved fit holds no lists, so no `assignments`."""
 
     summary: Summary
-    mixture: fit.Mixture
+    mixture: mixture_file.Mixture
     assignments: Assignments | None = None
 
     @property
@@ -84,12 +86,38 @@ class Clustering(Result):
     def fields(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(self.summary, default=vars)))
 
-    def save_fit(self, path: str | PathLike[str]) -> None:
-        """Write the fit that `load`, `score`, `assign` and `simulate` read."""
-        write_whole(check_output(path, self.sources), self.fit_bytes())
+    @property
+    def labels(self) -> Mapping[str, str]:
+        return self.summary.labels
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.mixture.names
+
+    @property
+    def lengths(self) -> Sequence[int]:
+        return self.summary.lengths
+
+    def log_probability(self, data: RankedLists, workers: int | None) -> Floats:
+        return posterior.log_predictive(self.mixture.draws, mixture_file.as_arrays(data), workers)
+
+    def draw(self, count: int, length: int | None, rng: Generator) -> Ints:
+        draws, ranks = self.mixture.draws, length or len(self.lengths)
+        from_each = rng.multinomial(count, np.full(len(draws), 1 / len(draws)))
+        parts = [one.simulate(size, ranks, rng) for one, size in zip(draws, from_each, strict=True)]
+        choices = rng.permutation(np.vstack(parts))
+        if length is None:
+            lengths = 1 + rng.choice(ranks, count, p=np.array(self.lengths) / self.summary.lists)
+            choices[np.arange(ranks) >= lengths[:, None]] = -1
+        return choices
 
     def fit_bytes(self) -> bytes:
-        return fit.encode(self.summary, self.mixture, self.notes)
+        return mixture_file.encode(self.summary, self.mixture, self.notes)
+
+    @classmethod
+    def decode(cls, header: archives.Header, arrays: archives.Arrays) -> "Clustering":
+        summary, mixture, notes = mixture_file.decode(header, arrays)
+        return cls(summary, mixture, notes=notes)
 
     def _common(self, group: Group) -> dict[str, Any]:
         return {
@@ -98,10 +126,3 @@ class Clustering(Result):
             "stability": group.stability,
             "centre": wording.centre(self.summary, group, group.core),
         }
-
-
-def load(path: str | PathLike[str]) -> Clustering:
-    """Open a fit written by `--save` or `Clustering.save_fit`."""
-    file = Path(path).expanduser()
-    summary, mixture, notes = fit.decode(file)
-    return Clustering(summary, mixture, notes=notes, sources=(file.resolve(),))

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import Unpack
+from pathlib import Path
+from typing import TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from collegium import chains
-from collegium.errors import require_between
-from collegium.inputs.items import Items
+from collegium import archives, chains
+from collegium.errors import InputError, require_between
 from collegium.inputs.lists import (
     MOST_LISTS,
     ListOptions,
@@ -18,38 +19,61 @@ from collegium.inputs.lists import (
     require_few_lists,
 )
 from collegium.inputs.reader import Source, several
+from collegium.preferences import mixture_file, predictor
 from collegium.preferences.assignments import Assignments, identify, tabulate
-from collegium.preferences.fit import as_arrays
-from collegium.preferences.mixture import assignment, consensus, families, posterior
-from collegium.preferences.result import Clustering, load
+from collegium.preferences.fit import Fit
+from collegium.preferences.mixture import consensus, families
+from collegium.preferences.mixture_file import as_arrays
+from collegium.preferences.result import Clustering
 from collegium.preferences.scores import Score
 from collegium.preferences.simulation import Simulation
 
-Fit = Clustering | str | PathLike[str]
+FitSource = Fit | str | PathLike[str]
+Wanted = TypeVar("Wanted", bound=Fit)
+
+
+def load(source: FitSource) -> Fit:
+    """Open a fit written by `--save` or `save_fit`."""
+    if isinstance(source, Fit):
+        return source
+    path = Path(source).expanduser()
+    fit: Fit = archives.read(
+        path,
+        {mixture_file.KIND: Clustering.decode, predictor.KIND: predictor.decode},
+        "is not a saved fit, or is damaged. Make one with `collegium preferences cluster` or "
+        "`learn`, and --save.",
+    )
+    return replace(fit, sources=(path.resolve(),))
+
+
+def open_as(kind: type[Wanted], source: FitSource) -> Wanted:
+    if not isinstance(fit := load(source), kind):
+        has, needs = ("learn", "cluster") if kind is Clustering else ("cluster", "learn")
+        raise InputError(f"This needs a fit from `preferences {needs}`, and not from `{has}`.")
+    return fit
 
 
 def score(
-    fit: Fit,
+    fit: FitSource,
     lists: Source,
     *,
     id: str | None = None,
     workers: int | None = None,
     **layout: Unpack[ListOptions],
 ) -> Score:
-    """How well the fit predicts these lists: the posterior predictive, given their lengths."""
-    fit = _open(fit)
+    """How well the fit predicts these lists, given their lengths."""
+    fit = load(fit)
     data = _read(fit, lists, id, layout)
-    arrays = as_arrays(data)
+    lengths, n_items = data.lengths.astype(int), len(data.items)
     table = identify(data, id or layout.get("person")).assign(
-        length=data.lengths.astype(int),
-        log_likelihood=posterior.log_predictive(fit.mixture.draws, arrays, workers),
+        length=lengths, log_likelihood=fit.log_probability(data, workers)
     )
-    uniform = assignment.log_uniform(arrays.n_items, arrays.choices.shape[1])[arrays.lengths]
+    uniform = special.gammaln(n_items - lengths + 1) - special.gammaln(n_items + 1)
     return Score(table, float(uniform.mean()), notes=data.notes, sources=fit.sources + data.paths)
 
 
 def assign(
-    fit: Fit,
+    fit: FitSource,
     lists: Source,
     *,
     id: str | None = None,
@@ -57,7 +81,7 @@ def assign(
     **layout: Unpack[ListOptions],
 ) -> Assignments:
     """The likeliest cluster and the family of each list."""
-    fit = _open(fit)
+    fit = open_as(Clustering, fit)
     data = _read(fit, lists, id, layout)
     people, arrays = identify(data, id or layout.get("person")), as_arrays(data)
     _, cluster, probability = fit.mixture.representative.predict(arrays)
@@ -68,46 +92,30 @@ def assign(
 
 
 def simulate(
-    fit: Fit, count: int | None = None, *, length: int | None = None, seed: int = 0
+    fit: FitSource, count: int | None = None, *, length: int | None = None, seed: int = 0
 ) -> Simulation:
-    """Draw lists from the posterior predictive: by default as many, and as long, as were fitted."""
-    fit = _open(fit)
-    summary, draws = fit.summary, fit.mixture.draws
-    count = summary.lists if count is None else count
+    """Draw lists from the fit: by default as many, and as long, as were fitted."""
+    fit = load(fit)
+    labels, count = fit.labels, sum(fit.lengths) if count is None else count
     require_between("--count", count, 1, MOST_LISTS)
     if length is not None:
-        require_between("--length", length, 1, summary.items)
-    ranks = length or len(summary.lengths)
+        require_between("--length", length, 1, len(labels))
+    ranks = length or len(fit.lengths)
     require_few_lists("The simulation", count, ranks)
-    (rng,) = chains.generators(seed, 1)
-
-    from_each = rng.multinomial(count, np.full(len(draws), 1 / len(draws)))
-    parts = [draw.simulate(size, ranks, rng) for draw, size in zip(draws, from_each, strict=True)]
-    choices = rng.permutation(np.vstack(parts))
-    if length is None:
-        lengths = 1 + rng.choice(ranks, count, p=np.array(summary.lengths) / summary.lists)
-        choices[np.arange(ranks) >= lengths[:, None]] = -1
-    codes = np.array([*summary.labels, None], object)
-    table = pd.DataFrame(
-        codes[choices], columns=[f"pref{j + 1}" for j in range(ranks)], dtype="str"
-    )
-    return Simulation(table, summary.labels, notes=_beyond(fit, ranks), sources=fit.sources)
+    choices = fit.draw(count, length, *chains.generators(seed, 1))
+    codes = np.array([*labels, None], object)
+    table = pd.DataFrame(codes[choices], columns=[f"pref{j + 1}" for j in range(ranks)])
+    return Simulation(table, labels, notes=_beyond(fit, ranks), sources=fit.sources)
 
 
-def _open(fit: Fit) -> Clustering:
-    return fit if isinstance(fit, Clustering) else load(fit)
-
-
-def _read(fit: Clustering, lists: Source, id: str | None, layout: ListOptions) -> RankedLists:
-    remedy = "Fit again with an --items file that has every item."
-    items = Items("the fit", list(fit.summary.labels), fit.mixture.names, remedy=remedy)
-    data = read_lists(lists, items, several(id), **layout)
+def _read(fit: Fit, lists: Source, id: str | None, layout: ListOptions) -> RankedLists:
+    data = read_lists(lists, fit.items, [*several(id), *fit.columns], **layout)
     data.owners.notes.extend(_beyond(fit, data.choices.shape[1]))
     return data
 
 
-def _beyond(fit: Clustering, ranks: int) -> tuple[str, ...]:
-    fitted = len(fit.summary.lengths)
-    if min(ranks, fit.summary.items - 1) <= fitted:
+def _beyond(fit: Fit, ranks: int) -> tuple[str, ...]:
+    fitted = len(fit.lengths)
+    if min(ranks, len(fit.names) - 1) <= fitted:
         return ()
-    return (f"No fitted list went past rank {fitted}, so later ranks use that rank's precision.",)
+    return (f"No fitted list went past rank {fitted}, so later ranks are treated as that one.",)

@@ -58,9 +58,8 @@ class Score(Result):
 
     def sections(self) -> Sequence[Section]:
         method = (
-            "Each list's probability, given its length, is averaged over the kept draws of all "
-            "chains. The score is the mean of the natural logarithms. Longer lists score lower, "
-            "so compare fits only on the same lists and items."
+            "The score is the mean natural logarithm of each list's probability, given its length. "
+            "Longer lists score lower, so compare fits only on the same lists and items."
         )
         figure = Figure(self.chart(), "Lists far to the left surprise the fit most.")
         return [Section("Scores", [method, figure, self.glance()])]

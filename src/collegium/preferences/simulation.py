@@ -41,10 +41,7 @@ class Simulation(Result):
         )
 
     def sections(self) -> Sequence[Section]:
-        method = (
-            "Each list comes from a random cluster of a random kept draw. Its length is drawn "
-            "apart from its choices. The lists keep only the patterns that the model can hold."
-        )
+        method = "The lists are made up, and keep only the patterns that the model can hold."
         figure = Figure(self.chart(), "The commonest first choices.")
         return [Section("Lists", [method, figure, Grid(self._table)])]
 

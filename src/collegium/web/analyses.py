@@ -1,5 +1,6 @@
 """What the workbench offers: each form, and the public function that it calls."""
 
+from dataclasses import replace
 from functools import partial
 
 from collegium import decisions, grades, league, preferences
@@ -56,6 +57,19 @@ def _families(source: File, options: Options, progress: Progress) -> Outcome:
     if result.assignments:
         extras["each-list.csv"] = partial(formats.as_csv, result.assignments)
     return Outcome(result, command("preferences cluster", source, options), extras)
+
+
+def _demand(source: File, options: Options, progress: Progress) -> Outcome:
+    asked = {name: options.pop(name) for name in ("close", "count") if name in options}
+    fit = preferences.learn(source, progress=progress, **options)
+    progress("Forecasting", 0, 0)
+    result = preferences.demand(fit, **asked)
+    typed = (
+        command("preferences learn", source, options, "--save saved.fit"),
+        command("preferences demand", File("saved.fit", b""), asked),
+    )
+    result = replace(result, notes=(*fit.notes, *fit.findings[2:]))
+    return Outcome(result, " && ".join(typed), {"saved.fit": fit.fit_bytes})
 
 
 def _papers(source: File, options: Options, progress: Progress) -> Outcome:
@@ -148,6 +162,31 @@ FAMILIES = Analysis(
     LAYOUTS,
     "The lists have",
 )
+DEMAND = Analysis(
+    "Demand",
+    "How many will apply, and where would they go?",
+    "Forecast each course's demand and rivals, and what happens if one closes.",
+    FAMILIES.upload,
+    "Forecast demand",
+    FAMILIES.example,
+    previews.of_lists,
+    _demand,
+    [
+        *LISTS,
+        Field("using", "columns", "Facts about applicants", "Only those known before they apply."),
+        Field(
+            "item_using",
+            "values",
+            "Attributes of the items",
+            "Their columns: write A|B for several.",
+        ),
+        Field("close", "values", "Courses to close", "Codes or names: write A|B for several."),
+        Field("count", "number", "Applicants to expect", "By default, as many as in the file."),
+        *READING,
+    ],
+    LAYOUTS,
+    FAMILIES.layout_label,
+)
 PAPERS = Analysis(
     "Fit papers",
     "What are each paper's marks like?",
@@ -205,4 +244,10 @@ DECISION = Analysis(
         Field("limited_memory", "flag", "Each decision knows only its own arcs", rare=True),
     ],
 )
-ANALYSES = {"league": LEAGUE, "families": FAMILIES, "papers": PAPERS, "decisions": DECISION}
+ANALYSES = {
+    "league": LEAGUE,
+    "families": FAMILIES,
+    "demand": DEMAND,
+    "papers": PAPERS,
+    "decisions": DECISION,
+}

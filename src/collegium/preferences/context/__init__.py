@@ -1,0 +1,1 @@
+"""The context model of choices, on arrays. It knows nothing of files or labels."""
