@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.common import best_of, collegium, real, run_parts
 from collegium import chains, examples, preferences
+from collegium.checkpoints import Checkpoint
 from collegium.inputs.items import read_items
 from collegium.inputs.lists import read_lists
 from collegium.preferences.mixture import gibbs, sampler, search
@@ -83,7 +84,11 @@ def passes():
 
 def time_passes(name, problem):
     rng = np.random.default_rng(0)
-    draw = sampler.sample(problem, [rng, *rng.spawn(1)], 20).draws[0][-1]
+    with chains.pool(problem, None) as pool:
+        unsaved = Checkpoint(None, False, None)
+        draw = sampler.sample(
+            problem, [rng, *rng.spawn(1)], 20, pool, unsaved, chains.silent
+        ).draws[0][-1]
     labels = draw.predict(problem.lists).cluster.astype(np.int64)
     state = gibbs.State(labels, draw.place, draw.theta, draw.alpha)
     state.compact()

@@ -3,6 +3,6 @@
 Each question has its own package: `from collegium import preferences`.
 """
 
-from collegium.errors import CollegiumError, InputError, LimitError, OutputError
+from collegium.errors import ClusterError, CollegiumError, InputError, LimitError, OutputError
 
-__all__ = ["CollegiumError", "InputError", "LimitError", "OutputError"]
+__all__ = ["ClusterError", "CollegiumError", "InputError", "LimitError", "OutputError"]

@@ -1,7 +1,7 @@
-"""Run independent chains side by side, and judge whether they agree.
+"""Run independent chains side by side, here or on a Dask cluster, and judge whether they agree.
 
 A chain is any value that carries its own random generator, so results do not depend on where it
-runs. Callers advance all chains in short steps, which keeps Ctrl-C prompt.
+runs. Callers advance all chains in short steps, which keeps Ctrl-C prompt and lets them checkpoint.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -42,25 +42,36 @@ def generators(seed: int, count: int) -> list[Generator]:
 
 
 @contextmanager
-def pool(shared: object, workers: int | None) -> Iterator[Pool]:
-    """Workers that all hold `shared`."""
-    yield lambda step, jobs: run(partial(step, shared), jobs, workers)
+def pool(shared: object, workers: int | None, scheduler: str | None = None) -> Iterator[Pool]:
+    """Workers that all hold `shared`: threads here, or those of a Dask scheduler."""
+    if scheduler is None:
+        with _threads(workers) as threads:
+            yield lambda step, jobs: list(threads.map(partial(step, shared), jobs))
+        return
+    from collegium import remote
+
+    with remote.connect(scheduler, shared) as connected:
+        yield connected
 
 
 def stream(
     step: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int | None
 ) -> Iterator[Outcome]:
-    """Yield `step` of each job in order, using every core by default.
+    """Yield `step` of each job in order."""
+    with _threads(workers) as threads:
+        yield from threads.map(step, jobs)
 
-    Workers are threads, because compiled steps release the GIL.
-    """
+
+@contextmanager
+def _threads(workers: int | None) -> Iterator[ThreadPoolExecutor]:
+    """One for each core by default. Threads will do, because compiled steps release the GIL."""
     from joblib import cpu_count
 
     if workers is not None:
         require_between("--workers", workers, 1, 1024)
     threads = ThreadPoolExecutor(workers or cpu_count())
     try:
-        yield from threads.map(step, jobs)
+        yield threads
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
 

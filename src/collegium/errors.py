@@ -1,6 +1,7 @@
 """Errors that a user can put right. The command line prints them and exits with status 2."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable
 
 
@@ -20,11 +21,23 @@ class OutputError(CollegiumError):
     """A result that cannot be written where or how it was asked for."""
 
 
+class ClusterError(CollegiumError):
+    """A Dask cluster that cannot be reached or used."""
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests the closest known name, or nothing."""
     spelling = {other.casefold(): other for other in known}
     close = difflib.get_close_matches(name.casefold()[:200], spelling, n=1, cutoff=0.7)
     return f" Did you mean {spelling[close[0]]!r}?" if close else ""
+
+
+def require_extra(what: str, extra: str, *modules: str) -> None:
+    if not all(map(importlib.util.find_spec, modules)):
+        raise CollegiumError(
+            f"{what} needs the `{extra}` extra. In a checkout of Collegium, run: pip install "
+            f"'.[{extra}]'"
+        )
 
 
 def require_between(option: str, value: float, low: float, high: float) -> None:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from collegium.cli import decisions, demo, grades, league, preferences, serve
+from collegium.cli import decisions, demo, ensembles, grades, league, preferences, serve
 from collegium.errors import CollegiumError
 from collegium.words import printable
 
@@ -25,6 +25,7 @@ app.command(preferences.app)
 app.command(grades.app)
 app.command(decisions.decide)
 app.command(decisions.infer)
+app.command(ensembles.app)
 app.command(serve.serve)
 app.command(demo.demo)
 

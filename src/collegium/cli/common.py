@@ -19,6 +19,13 @@ QUIET_SECONDS = 10
 
 Seed = Annotated[int, Parameter(group=MODEL, help="The same seed gives the same result.")]
 Workers = Annotated[int | None, Parameter(group=MODEL, help="Cores to use. By default, all.")]
+Scheduler = Annotated[
+    str | None,
+    Parameter(group=MODEL, help="Run the chains on the Dask cluster at tcp://HOST:PORT."),
+]
+Resume = Annotated[
+    bool, Parameter(group=OUTPUT, help="Go on from the checkpoint of a stopped --save.")
+]
 
 
 @Parameter(name="*", group=INPUT)

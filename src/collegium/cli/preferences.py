@@ -10,6 +10,8 @@ from collegium.cli.common import (
     MODEL,
     OUTPUT,
     Output,
+    Resume,
+    Scheduler,
     Seed,
     TableFlags,
     Workers,
@@ -72,7 +74,9 @@ def cluster(
     detail: Annotated[float, Parameter(group=MODEL)] = 1.0,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     save: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    resume: Resume = False,
     assignments: Annotated[str | None, Parameter(group=OUTPUT)] = None,
     output: Output = SUMMARY,
 ) -> None:
@@ -112,13 +116,15 @@ def cluster(
             chains=chains,
             sweeps=sweeps,
             detail=detail,
+            scheduler=scheduler,
             seed=seed,
             workers=workers,
+            save=save,
+            resume=resume,
             progress=show,
             **vars(layout),
         )
     if save:
-        result.save_fit(save)
         wrote(save)
     if assignments and result.assignments:
         result.assignments.save(assignments)
@@ -138,6 +144,7 @@ def learn(
     seed: Seed = 0,
     workers: Workers = None,
     save: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    resume: Resume = False,
     output: Output = SUMMARY,
 ) -> None:
     """Learn to predict each choice from the ones above it.
@@ -164,11 +171,12 @@ def learn(
             model=model,
             seed=seed,
             workers=workers,
+            save=save,
+            resume=resume,
             progress=show,
             **vars(layout),
         )
     if save:
-        result.save_fit(save)
         wrote(save)
     output.deliver(result)
 

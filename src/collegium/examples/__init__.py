@@ -10,7 +10,7 @@ def path(name: str) -> Path:
     files = {
         file.name: file
         for file in Path(__file__).parent.iterdir()
-        if file.suffix in (".csv", ".toml")
+        if file.suffix in (".bnet", ".csv", ".toml")
     }
     if name not in files:
         raise InputError(f"There is no example {name!r}.{nearest(name, files)}")

@@ -60,6 +60,16 @@ class Table:
             self, cells=self.cells[which], lines=self.lines[which], rows=self.rows[which]
         )
 
+    def without_header(self) -> "Table":
+        """For a table whose first row, taken for the header, turns out to be data."""
+        return replace(
+            self,
+            columns=[f"column {k + 1}" for k in range(len(self.columns))],
+            cells=np.vstack([np.array(self.columns, object), self.cells]),
+            lines=np.append(self.lines[0] - 1, self.lines),
+            rows=np.append(1, self.rows + 1),
+        )
+
     def find_all(self, pattern: str) -> list[int]:
         found = matches(pattern, self.columns)
         if not found:

@@ -6,6 +6,7 @@ import numpy as np
 
 from collegium import chains as parallel
 from collegium.arrays import Ints
+from collegium.checkpoints import Checkpoint
 from collegium.errors import InputError, require_between
 from collegium.inputs.lists import ListOptions, RankedLists, read_lists_and_items
 from collegium.inputs.reader import Names, Source, several
@@ -20,6 +21,7 @@ from collegium.preferences.mixture.prior import default_prior
 from collegium.preferences.mixture_file import Mixture, as_arrays
 from collegium.preferences.result import Clustering
 from collegium.preferences.summary import Cluster, Convergence, Family, Kind, Settings, Summary
+from collegium.report.files import PathLike, check_output
 
 SMALL_SIZE, SMALL_SHARE = 50, 0.05
 CONFIRMED = 0.5
@@ -40,6 +42,9 @@ def cluster(
     detail: float = 1.0,
     seed: int = 0,
     workers: int | None = None,
+    scheduler: str | None = None,
+    save: PathLike | None = None,
+    resume: bool = False,
     progress: parallel.Progress = parallel.silent,
     **layout: Unpack[ListOptions],
 ) -> Clustering:
@@ -51,7 +56,7 @@ def cluster(
     """
     if model not in ("generalized", "mallows") or sampler not in ("slice", "beta"):
         raise InputError("model is 'generalized' or 'mallows', and sampler is 'slice' or 'beta'.")
-    require_between("--chains", chains, 2, 64)
+    require_between("--chains", chains, 2, 256)
     require_between("--detail", detail, 0.1, 20)
     if sweeps is not None:
         require_between("--sweeps", sweeps, sampling.FEWEST_SWEEPS, 1_000_000)
@@ -72,7 +77,9 @@ def cluster(
     # Sorted lists run faster, and make the result the same for any order of rows.
     order = np.lexsort(arrays.choices.T[::-1])
     problem = Problem(arrays.take(order), prior, beta=sampler == "beta")
-    run = sampling.sample(problem, chain_rngs, settings.sweeps, workers, progress)
+    checkpoint = Checkpoint(save and check_output(save, data.paths), resume, (problem, settings))
+    with parallel.pool(problem, workers, scheduler) as pool:
+        run = sampling.sample(problem, chain_rngs, settings.sweeps, pool, checkpoint, progress)
     progress("Grouping clusters into families", 0, 1)
     agreed = consensus.reach(run.draws, arrays, detail, rng, workers)
 
@@ -100,7 +107,7 @@ def cluster(
     notes = data.notes
     if problem.beta:
         notes += ("The beta sampler is approximate, and least accurate when there are few items.",)
-    return Clustering(
+    result = Clustering(
         summary=summary,
         mixture=Mixture(list(data.items.names), draws, agreed.shares, agreed.representative),
         assignments=tabulate(
@@ -109,6 +116,10 @@ def cluster(
         notes=notes,
         sources=data.paths,
     )
+    if save:
+        result.save_fit(save)
+        checkpoint.remove()
+    return result
 
 
 def _clusters(data: RankedLists, agreed: Consensus) -> list[Cluster]:

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from collegium import chains
 from collegium.arrays import Floats, Sparse
+from collegium.checkpoints import Checkpoint
 from collegium.errors import InputError
 from collegium.inputs import cells
 from collegium.inputs.items import Items
@@ -19,6 +20,7 @@ from collegium.preferences.context.network import Sample, join
 from collegium.preferences.context.training import Member, Problem
 from collegium.preferences.features import Feature
 from collegium.preferences.predictor import Bin, HeldOut, Item, Learned, Model, Predictor
+from collegium.report.files import PathLike, check_output
 
 FEWEST_APPLICANTS, FEWEST_ITEMS = 5, 2  # that share a label, for it to count
 FEWEST_LISTS = 20  # for context
@@ -37,6 +39,8 @@ def learn(
     model: Model = "context",
     seed: int = 0,
     workers: int | None = None,
+    save: PathLike | None = None,
+    resume: bool = False,
     progress: chains.Progress = chains.silent,
     **options: Unpack[ListOptions],
 ) -> Predictor:
@@ -56,9 +60,11 @@ def learn(
     sample = Sample(data.choices, data.lengths, design)
     problem = Problem(sample, _encode(about_items, FEWEST_ITEMS, len(data.items))[1])
 
+    checkpoint = Checkpoint(save and check_output(save, data.paths), resume, (problem, model, seed))
     with chains.one_core_each(), chains.pool(problem, workers) as pool:
         progress("Fitting strengths", 0, 1)
-        members = pool(training.start, zip(member_rngs, problem.folds(rng), strict=False))
+        seats = zip(member_rngs, problem.folds(rng), strict=False)
+        members = checkpoint.restore(Member) or pool(training.start, seats)
         plain = strengths.fit(sample, problem.attributes)
         while (
             model == "context"
@@ -67,6 +73,7 @@ def learn(
         ):
             progress("Learning", len(members[0].scores) - 1, problem.most_rounds)
             members = pool(training.advance, members)
+            checkpoint.save(members)
 
         progress("Checking the fit", 0, 1)
         held_out, calibration, is_better = _judge(problem, members)
@@ -90,7 +97,11 @@ def learn(
         items=found,
         seed=seed,
     )
-    return Predictor(summary, chooser, cohort, notes=data.notes, sources=data.paths)
+    result = Predictor(summary, chooser, cohort, notes=data.notes, sources=data.paths)
+    if save:
+        result.save_fit(save)
+        checkpoint.remove()
+    return result
 
 
 def _about_people(

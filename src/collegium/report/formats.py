@@ -33,8 +33,12 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def as_csv(result: Result) -> bytes:
+    return table_as_csv(result.table)
+
+
+def table_as_csv(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    table, buffer = result.table, io.StringIO()
+    buffer = io.StringIO()
     columns = [
         _cells(values) if pd.api.types.is_numeric_dtype(values) else map(_inert, _cells(values))
         for _, values in table.items()

@@ -60,7 +60,7 @@ def _families(source: File, options: Options, progress: Progress) -> Outcome:
 
 
 def _demand(source: File, options: Options, progress: Progress) -> Outcome:
-    asked = {name: options.pop(name) for name in ("close", "count") if name in options}
+    asked: Options = {name: options.pop(name) for name in ("close", "count") if name in options}
     fit = preferences.learn(source, progress=progress, **options)
     progress("Forecasting", 0, 0)
     result = preferences.demand(fit, **asked)

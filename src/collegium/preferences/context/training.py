@@ -21,7 +21,8 @@ from collegium.preferences.context.network import Network, Sample
 UNITS = 126  # with the two strengths, a width that suits matrix products
 LAST, EXTRA = 0.5, 0.3  # how much an item's vector adds as the last choice, and its extra one
 RATE, INITIAL_SD = 0.005, 0.05
-DECAY, MOST_DECAY = 160.0, 8.0  # over the root of the number of choices
+DECAY = 160.0  # over the root of the number of choices
+STRONG_DECAY, MOST_DECAY = 0.8, 8.0
 STEPS_IN_BATCH, FEWEST_BATCHES = 1400, 16
 CELLS_IN_ROUND = 250_000_000  # steps × items: a few seconds between looks at the held lists
 MOST_POSITIONS, MOST_HELD, MOST_PASSES = 20, 2500, 40
@@ -46,6 +47,8 @@ class Member:
     queue: Ints  # the lists still to come in this pass
     scores: list[Floats]  # [round][held list], from Plackett-Luce's onwards
     best: Floats  # the average at the round that was best for all members together
+    decay: float
+    eased: int = 0  # the round after which the decay last fell
 
 
 @dataclass(frozen=True)
@@ -126,14 +129,15 @@ def start(problem: Problem, seat: tuple[Generator, Ints]) -> Member:
         table[:] = rng.normal(0, INITIAL_SD, table.shape)
     moments = np.zeros((2, len(values)), np.float32)
     scores = [model.log_probability(plain, sample.take(held))]
-    return Member(rng, held, plain.output, values, moments, values.copy(), held[:0], scores, values)
+    decay = min(DECAY / math.sqrt(sample.lengths.sum()), MOST_DECAY)
+    average, queue = values.copy(), held[:0]
+    return Member(rng, held, plain.output, values, moments, average, queue, scores, values, decay)
 
 
 def advance(problem: Problem, member: Member) -> Member:
     """One round of updates, and then the score of the held lists."""
     sample, batches = problem.sample, problem.batches
     size = math.ceil(len(sample.lengths) / batches)
-    decay = min(DECAY / math.sqrt(sample.lengths.sum()), MOST_DECAY)
     vectors = (member.values, *member.moments, member.average)
     values, *others = (problem.parameters(vector) for vector in vectors)
     done = (len(member.scores) - 1) * problem.updates
@@ -145,7 +149,7 @@ def advance(problem: Problem, member: Member) -> Member:
         batch, member.queue = member.queue[:size], member.queue[size:]
         slopes = problem.gradient(values, member.base, sample.take(batch))
         rate = RATE * math.sqrt(1 - 0.99**update) / (1 - 0.9**update)
-        settings = np.array([rate, decay, 1 / min(update, max(batches, 40))], np.float32)
+        settings = np.array([rate, member.decay, 1 / min(update, max(batches, 40))], np.float32)
         for tables in zip(slopes, values, *others, strict=True):
             _adam(*(table.ravel() for table in tables), *settings)
     network = problem.network(others[-1], member.base)
@@ -167,16 +171,26 @@ def history(members: list[Member]) -> Floats:
 
 
 def is_over(problem: Problem, members: list[Member]) -> bool:
-    """Also notes each member's values, if this round is the best so far."""
-    means = history(members).mean(axis=1)
+    """Also keeps the best values so far, and eases a strong decay for as long as that helps."""
+    means, eased = history(members).mean(axis=1), members[0].eased
     if means[-1] >= means[1:].max(initial=-np.inf):
         for member in members:
             member.best = member.average.copy()
-    lag = int(np.clip(2 * problem.batches / problem.updates, 2, 12)) + (problem.batches < 40)
-    if len(means) <= lag + 1:
+    lag, least = (
+        int(np.clip(2 * problem.batches / problem.updates, 2, 12)),
+        LEAST_GAIN * abs(means[-1]),
+    )
+    if len(means) > problem.most_rounds:
+        return True
+    if len(means) <= eased + lag + 1 or means[-lag:].max() > means[eased + 1 : -lag].max() + least:
         return False
-    gain = means[-lag:].max() - means[1:-lag].max()
-    return bool(gain <= LEAST_GAIN * abs(means[-1])) or len(means) > problem.most_rounds
+    if members[0].decay < STRONG_DECAY or (
+        eased and means.max() <= means[: eased + 1].max() + least
+    ):
+        return True
+    for member in members:
+        member.decay, member.eased = member.decay / 3, len(means) - 1
+    return False
 
 
 @kernel

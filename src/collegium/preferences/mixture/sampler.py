@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from collegium import chains
 from collegium.arrays import Floats
+from collegium.checkpoints import Checkpoint
 from collegium.preferences.mixture import gibbs, search
 from collegium.preferences.mixture.gibbs import Problem, State
 from collegium.preferences.mixture.mallows import Lists
@@ -47,33 +48,37 @@ def sample(
     problem: Problem,
     rngs: list[Generator],
     budget: int,
-    workers: int | None = None,
-    progress: chains.Progress = chains.silent,
+    pool: chains.Pool,
+    checkpoint: Checkpoint,
+    progress: chains.Progress,
 ) -> Run:
     """Check the chains each time the sweeps double. Draws come from the latest half."""
     task = "Searching for clusters"
     progress(task, 0, MOST_SEARCH_ROUNDS)
-    running = chains.run(lambda rng: Chain(rng, search.start(problem, rng)), rngs, workers)
-    for done in range(MOST_SEARCH_ROUNDS):
-        running = chains.run(partial(_search_round, problem), running, workers)
-        progress(task, done + 1, MOST_SEARCH_ROUNDS)
-        if all(_search_is_over(chain) for chain in running):
-            break
+    running: list[Chain] = checkpoint.restore(Chain, State, Draw) or pool(_start, rngs)
+    while not all(_search_is_over(chain) for chain in running):
+        running = pool(_search_round, running)
+        progress(task, max(len(chain.fits) for chain in running), MOST_SEARCH_ROUNDS)
+        checkpoint.save(running)
 
     step = int(np.clip(CHOICES_PER_STEP // int(problem.lists.lengths.sum()), 1, 100))
-    done = 0
-    for end in _checks(budget):
+    done = len(running[0].trace)
+    for end in [end for end in _checks(budget) if end >= done]:
         keep = np.linspace(end // 2, end, DRAWS_PER_CHAIN + 1).astype(int)[1:].tolist()
         while done < end:
             progress("Sampling", done, budget)
             sweeps = range(done + 1, min(done + step, end) + 1)
-            running = chains.run(partial(_advance, problem, sweeps, keep), running, workers)
-            done = sweeps[-1]
+            running, done = pool(partial(_advance, sweeps, keep), running), sweeps[-1]
+            checkpoint.save(running)
         trace = np.array([chain.trace[end // 2 :] for chain in running])
         diagnostics = [chains.diagnose(name, trace[:, :, k]) for k, name in enumerate(TRACED)]
         if all(diagnostic.settled for diagnostic in diagnostics):
             break
     return Run([chain.draws for chain in running], trace, done, diagnostics)
+
+
+def _start(problem: Problem, rng: Generator) -> Chain:
+    return Chain(rng, search.start(problem, rng))
 
 
 def _checks(budget: int) -> list[int]:
@@ -99,13 +104,13 @@ def _sizeable(state: State) -> int:
 
 def _search_is_over(chain: Chain) -> bool:
     """Whether two rounds have barely changed the fit or the number of sizeable clusters."""
-    if len(chain.fits) < 5:
-        return False
+    if not 5 <= len(chain.fits) < MOST_SEARCH_ROUNDS:
+        return len(chain.fits) >= 5
     fit, clusters = np.array(chain.fits[-3:]).T
     return bool(fit[2] - fit[0] < 0.015 * abs(fit[2]) and np.ptp(clusters) <= 0.08 * clusters[2])
 
 
-def _advance(problem: Problem, sweeps: range, keep: list[int], chain: Chain) -> Chain:
+def _advance(sweeps: range, keep: list[int], problem: Problem, chain: Chain) -> Chain:
     state = chain.state
     for number in sweeps:
         log_likelihood = gibbs.sweep(problem, state, chain.rng)

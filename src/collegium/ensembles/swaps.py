@@ -1,0 +1,157 @@
+"""Ranked lists with choices swapped between them, which keeps every length and every popularity."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from collegium.arrays import Floats, Ints, as_sparse, kernel
+from collegium.ensembles.ensemble import Ensemble
+
+STRONGEST = "strongest pair"
+MOST_PAIRED, PAIRS_SHOWN = 2000, 100
+STEPS_AT_ONCE = 8192
+RANKS = 512  # more than any list has
+
+
+@dataclass(frozen=True, eq=False)
+class Swaps(Ensemble[Ints]):
+    """A state is [list, rank] items, padded with -1. Items are numbered from the most listed."""
+
+    start: Ints
+    groups: Ints  # [list] choices are swapped only within a group
+    attributes: dict[str, Ints]  # [item] each one's value, or -1
+
+    @cached_property
+    def size(self) -> int:  # type: ignore[override]
+        return len(self._places[0])
+
+    @cached_property
+    def _places(self) -> tuple[Ints, Ints, Ints]:
+        """Group by group, each choice's list and rank in one number; each list's group; and where
+        each group's choices start. They are compact because a swap's time goes on fetching them."""
+        owner, rank = np.nonzero(self.start >= 0)
+        places = (owner * RANKS + rank)[np.argsort(self.groups[owner], kind="stable")]
+        starts = np.append(0, np.bincount(self.groups[owner]).cumsum())
+        return places.astype(np.int32), self.groups.astype(np.int32), starts
+
+    def propose(self, state: Ints, rng: Generator) -> Ints | None:
+        moved, accepted = self._swapped(state, 1, rng)
+        return moved if accepted else None
+
+    def test(self, state: Ints) -> bool:
+        """No swap that repeats an item is ever proposed."""
+        return True
+
+    def walk(self, state: Ints, steps: int, rng: Generator) -> tuple[Ints, int]:
+        if type(self).test is not Swaps.test:  # a further constraint must see every proposal
+            return super().walk(state, steps, rng)
+        return self._swapped(state, steps, rng)
+
+    def _swapped(self, state: Ints, steps: int, rng: Generator) -> tuple[Ints, int]:
+        state, accepted = state.copy(), 0
+        for done in range(0, steps, STEPS_AT_ONCE):
+            accepted += _swap(
+                state, *self._places, rng.random((min(steps - done, STEPS_AT_ONCE), 2))
+            )
+        return state, accepted
+
+    def measure(self, state: Ints) -> dict[str, float]:
+        """For each attribute, the share of pairs on one list that have the same value."""
+        shares = {name: _share_alike(state, values) for name, values in self.attributes.items()}
+        return shares | {STRONGEST: float(self.scores(state).max())}
+
+    def family(self, statistic: str) -> str:
+        return STRONGEST if statistic == STRONGEST else ""
+
+    def scores(self, state: Ints) -> Floats:
+        """[item, later item] roughly z-scores of how often two items share a list. Any fixed
+        scoring gives right p-values, since they come from the highest score of each sample."""
+        counts = _together(state, len(self._roots))
+        counts += 0.375
+        np.sqrt(counts, out=counts)
+        counts -= self._roots
+        counts *= 2
+        return counts
+
+    @cached_property
+    def _roots(self) -> Floats:
+        """Anscombe's transform of the count that popularity alone would give each pair."""
+        owner, rank = np.nonzero(self.start >= 0)
+        lengths, item = np.bincount(owner), self.start[owner, rank]
+        totals = np.bincount(self.groups, lengths)
+        rate = np.bincount(self.groups, lengths * (lengths - 1)) / totals.clip(1) ** 2
+        entries = np.sqrt(rate)[self.groups[owner]], (self.groups[owner], item)
+        mentions = as_sparse(entries)[:, :MOST_PAIRED]
+        roots = np.sqrt((mentions.T @ mentions).toarray() + np.float32(0.375))
+        roots[np.tril_indices(len(roots))] = np.inf
+        return np.asarray(roots)
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, Ints]:
+        """The real lists' strongest."""
+        scores = self.scores(self.start)
+        best = np.argsort(-scores, axis=None, kind="stable")[
+            : min(PAIRS_SHOWN, int((scores > 0).sum()))
+        ]
+        first, second = np.unravel_index(best, scores.shape)
+        return first, second
+
+    def detail(self, state: Ints) -> Floats:
+        return _together(state, len(self._roots))[self.pairs]
+
+
+@kernel
+def _swap(choices: Ints, places: Ints, groups: Ints, starts: Ints, uniforms: Floats) -> int:
+    # All places are fetched first, so that the processor can wait for many at once.
+    ones, twos = np.empty(len(uniforms), np.uint32), np.empty(len(uniforms), np.uint32)
+    for step in range(len(uniforms)):
+        ones[step] = places[np.uint32(uniforms[step, 0] * len(places))]
+    for step in range(len(uniforms)):
+        group = groups[ones[step] // RANKS] if len(starts) > 2 else 0
+        size = starts[group + 1] - starts[group]
+        twos[step] = places[np.uint32(starts[group] + int(uniforms[step, 1] * size))]
+    accepted = 0
+    for step in range(len(uniforms)):
+        a, b = np.uint32(ones[step] // RANKS), np.uint32(twos[step] // RANKS)
+        i, j = np.uint32(ones[step] % RANKS), np.uint32(twos[step] % RANKS)
+        x, y = choices[a, i], choices[b, j]
+        repeats = False
+        for rank in range(choices.shape[1]):
+            repeats |= (choices[a, rank] == y) | (choices[b, rank] == x)
+        if x != y and (a == b or not repeats):
+            choices[a, i], choices[b, j] = y, x
+            accepted += 1
+    return accepted
+
+
+@kernel
+def _share_alike(choices: Ints, values: Ints) -> float:
+    seen = np.zeros(values.max() + 1, np.int64)
+    alike = pairs = 0
+    for row in choices:
+        known = 0
+        for item in row:
+            if item < 0:
+                break
+            if values[item] >= 0:
+                alike, pairs, known = alike + seen[values[item]], pairs + known, known + 1
+                seen[values[item]] += 1
+        for item in row:
+            seen[values[item]] = 0
+    return alike / max(pairs, 1)
+
+
+@kernel
+def _together(choices: Ints, count: int) -> Floats:
+    counts = np.zeros((count, count), np.float32)
+    for row in choices:
+        for rank in range(1, len(row)):
+            if row[rank] < 0:
+                break
+            for above in range(rank):
+                low, high = min(row[rank], row[above]), max(row[rank], row[above])
+                if high < count:
+                    counts[low, high] += 1
+    return counts
