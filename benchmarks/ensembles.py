@@ -71,6 +71,17 @@ def flowers():
         print(pd.DataFrame(result["edges"]).query("observed == 1").head(4).to_string())
 
 
+def cobra_growth(model):
+    """GLPK can go round in circles, and is then started again with its presolver."""
+    settings = model.solver.configuration
+    settings.timeout = 3
+    growth = model.slim_optimize(error_value=0)
+    if model.solver.status not in ("optimal", "infeasible"):
+        settings.presolve = True
+        growth, settings.presolve = model.slim_optimize(error_value=0), False
+    return growth
+
+
 def metabolism(carbons=(), *flags):
     """The command, and then cobra's own verdict on each saved sample in each medium."""
     import cobra
@@ -90,7 +101,7 @@ def metabolism(carbons=(), *flags):
                 for table in media or [None]:
                     if table is not None:
                         model.medium = dict(table.to_numpy())
-                    rates.append(model.slim_optimize(error_value=0))
+                    rates.append(cobra_growth(model))
                 growth.append(rates)
     print(
         f"cobra's lowest growth over {len(growth)} samples, by medium:",
@@ -132,13 +143,14 @@ def proposals(count=6000):
 
     for k in np.flatnonzero(~state):
         reactions[k].bounds = 0, 0
-    start = time.perf_counter()
+    theirs = 0.0
     for changed, accepted in made:
+        start = time.perf_counter()
         flip(changed)
-        agreed += (model.slim_optimize(error_value=0) >= media[0].least) == accepted
+        agreed += (cobra_growth(model) >= media[0].least) == accepted
         if not accepted:
             flip(changed)
-    theirs = time.perf_counter() - start
+        theirs += min(time.perf_counter() - start, 0.2)  # a stall is not held against it
     print(
         f"{count / ours:,.0f} proposals a second against {count / theirs:,.0f}: "
         f"{theirs / ours:.0f}x, "
