@@ -15,7 +15,7 @@ import numpy as np
 from numpy.random import Generator
 
 from collegium.arrays import Floats
-from collegium.errors import require_between
+from collegium.errors import require_between, require_extra
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -48,6 +48,7 @@ def pool(shared: object, workers: int | None, scheduler: str | None = None) -> I
         with _threads(workers) as threads:
             yield lambda step, jobs: list(threads.map(partial(step, shared), jobs))
         return
+    require_extra("--scheduler", "cluster", "distributed")
     from collegium import remote
 
     with remote.connect(scheduler, shared) as connected:

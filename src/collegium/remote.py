@@ -1,27 +1,35 @@
-"""Workers on an existing Dask cluster."""
+"""Workers on an existing Dask cluster. Importing this needs the `cluster` extra."""
 
 import logging
+import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+
 from collegium.chains import Pool
-from collegium.errors import ClusterError, require_extra
+from collegium.errors import ClusterError
 
 CONNECT_SECONDS = 4
 EMPTY_SECONDS = 15  # to wait for a worker, when the cluster has none
+LOST = CancelledError, ConnectionError, KilledWorker, TimeoutError
+
+
+class Shared(WorkerPlugin):  # type: ignore[misc]
+    """A plugin goes once to each worker, late ones too, where scattered data can be dropped."""
+
+    def __init__(self, value: object) -> None:
+        self.value, self.version = value, version("collegium")
 
 
 @contextmanager
 def connect(address: str, shared: object) -> Iterator[Pool]:
     """Dask runs a step again elsewhere if its worker dies, from the same state and generator."""
-    require_extra("--scheduler", "cluster", "distributed")
-    from distributed import Client, KilledWorker
-
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its failures become our errors
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -30,36 +38,38 @@ def connect(address: str, shared: object) -> Iterator[Pool]:
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "the address that it prints, as tcp://HOST:PORT."
         ) from None
+    name = f"collegium-{secrets.token_hex(8)}"
     try:
         _wait_for_worker(client, address)
         _check_versions(client)
-        (held,) = client.scatter([shared], broadcast=True, hash=False)
-        yield partial(_run, client, address, held)
-    except (CancelledError, ConnectionError, KilledWorker, TimeoutError) as error:
+        client.register_plugin(Shared(shared), name)
+        yield partial(_run, client, address, name)
+    except LOST as error:
         raise _lost(address) from error
     finally:
+        with suppress(OSError, ValueError, RuntimeError):  # it may be gone, or never have been sent
+            if client.status == "running":
+                client.unregister_worker_plugin(name)
         client.close(CONNECT_SECONDS)
 
 
 def _run(
-    client: Any, address: str, held: Any, step: Callable[..., Any], jobs: Iterable[Any]
+    client: Any, address: str, name: str, step: Callable[..., Any], jobs: Iterable[Any]
 ) -> list[Any]:
-    from distributed import wait
-
-    own = version("collegium")
-    futures = [client.submit(partial(_step, own, step, job), held, pure=False) for job in jobs]
-    while True:
-        try:
-            wait(futures, timeout=2)
-        except TimeoutError:
+    futures = [client.submit(partial(_step, name, step, job), pure=False) for job in jobs]
+    check = time.monotonic() + 1
+    while not all(future.done() for future in futures):
+        time.sleep(0.005)
+        if time.monotonic() > check:
             _wait_for_worker(client, address)
-        else:
-            return list(client.gather(futures))
+            check = time.monotonic() + 1
+    return list(client.gather(futures))
 
 
-def _step(wanted: str, step: Callable[..., Any], job: Any, shared: Any) -> Any:
-    _require_version("A worker", version("collegium"), wanted)  # it may have joined late
-    return step(shared, job)
+def _step(name: str, step: Callable[..., Any], job: Any) -> Any:
+    shared = get_worker().plugins[name]
+    _require_version("A worker that joined late", version("collegium"), shared.version)
+    return step(shared.value, job)
 
 
 def _wait_for_worker(client: Any, address: str) -> None:

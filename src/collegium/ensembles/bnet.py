@@ -8,9 +8,9 @@ import numpy as np
 from collegium import words
 from collegium.arrays import Flags
 from collegium.errors import InputError, LimitError
-from collegium.inputs.files import File
+from collegium.inputs.files import File, require_size
 
-MOST_GENES, MOST_CHARACTERS = 200, 2_000_000
+MOST_GENES, MOST_BYTES = 200, 2_000_000
 MOST_PARTIAL_STATES = 500_000
 NAME = r"[^\W\d][\w.]*"
 SPELLINGS = {
@@ -74,8 +74,7 @@ class BooleanNetwork(NamedTuple):
 
 
 def read_bnet(file: File) -> BooleanNetwork:
-    if len(file.text) > MOST_CHARACTERS:
-        raise LimitError(f"{file.name} is over the limit of {MOST_CHARACTERS:,} characters.")
+    require_size(file.name, len(file.data), MOST_BYTES)
     rules: dict[str, list[str]] = {}
     for number, line in enumerate(file.text.splitlines(), 1):
         line = line.partition("#")[0].replace('"', "").strip(" \t,;")

@@ -83,7 +83,7 @@ def sample(
 def _advance(thinning: int, ensemble: Ensemble[Any], chain: Chain) -> Chain:
     """Where a step pauses makes no difference to the chain."""
     pause = time.monotonic() + STEP_SECONDS
-    while len(chain.draws) < chain.wanted and time.monotonic() < pause:
+    while len(chain.draws) < chain.wanted:
         chain.state, accepted = ensemble.walk(chain.state, thinning, chain.rng)
         chain.accepted += accepted
         measured = (*ensemble.measure(chain.state).values(), ensemble.memory(chain.state))
@@ -92,6 +92,8 @@ def _advance(thinning: int, ensemble: Ensemble[Any], chain: Chain) -> Chain:
         chain.sums = chain.sums + np.array([detail, detail**2])
         if len(chain.states) < chain.kept:
             chain.states.append(chain.state)
+        if time.monotonic() > pause:
+            break
     return chain
 
 

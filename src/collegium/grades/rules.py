@@ -57,6 +57,7 @@ SIGNS: dict[type, str] = dict(
         strict=True,
     )
 )
+TOO_DEEP = f"a rule can be nested at most {MOST_DEPTH} deep."
 
 
 class Rule(NamedTuple):
@@ -96,14 +97,18 @@ def parse(text: str, defined: Mapping[str, Rule]) -> Rule:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text, mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return _convert(tree.body, defined, 0)
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        if isinstance(error, RecursionError | MemoryError) or "too many nested" in str(error):
+            raise LimitError(TOO_DEEP) from None
         raise InputError("it is not a rule such as: mean(marks) >= 70. Equals is ==.") from None
-    return _convert(tree.body, defined, 0)
 
 
 def _convert(node: ast.expr, defined: Mapping[str, Rule], depth: int) -> Rule:
     if depth > MOST_DEPTH:
-        raise LimitError(f"a rule can be nested at most {MOST_DEPTH} deep.")
+        raise LimitError(TOO_DEEP)
 
     def inner(*nodes: ast.expr) -> list[Rule]:
         return [_convert(one, defined, depth + 1) for one in nodes]

@@ -83,6 +83,6 @@ def unreadable(path: Path, error: OSError) -> InputError:
 def require_size(name: str, size: int, most: int) -> None:
     if size > most:
         raise LimitError(
-            f"{name} is over the limit of {most // 10**6:,} MB, unpacked. "
-            "Remove the rows or columns that you do not need."
+            f"{name} is over the limit of {most // 10**6:,} MB, unpacked. Remove what you do not "
+            "need."
         )

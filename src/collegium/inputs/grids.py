@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 MOST_CELLS = 50_000_000
-MOST_COLUMNS = 16_384
+MOST_ROWS, MOST_COLUMNS = 12_000_000, 16_384
 MOST_WORKBOOK_BYTES = 1_000_000_000
 SEPARATORS = ",;\t|"
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -51,6 +51,9 @@ def from_file(file: File, sheet: str | None) -> list[Grid]:
     if sheet is not None:
         raise InputError(f"{file.name} is a text file, so it has no sheet {sheet!r} to choose.")
     separator = max(SEPARATORS, key=lambda one: _regularity(file.text[:200_000], one))
+    rows = max(map(file.text.count, "\r\n"))
+    if rows > MOST_ROWS or rows + file.text.count(separator) > MOST_CELLS + 1:
+        raise _too_large(file.name)
     return [_grid(file.name, _records(file, separator), separator)]
 
 
@@ -91,7 +94,8 @@ def as_text(value: object) -> str:
 
 
 def _reader(text: str, separator: str) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
+    # StringIO would take four bytes for each letter.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -168,6 +172,13 @@ def _sheets(file: File, sheet: str | None) -> list[Grid]:
         return grids
 
 
+def _too_large(name: str) -> LimitError:
+    return LimitError(
+        f"{name} is over the limit of {MOST_CELLS:,} cells, {MOST_ROWS:,} rows or "
+        f"{MOST_COLUMNS:,} columns. Remove the rows or columns that you do not need."
+    )
+
+
 def _grid(name: str, rows: Iterable[Sequence[str]], separator: str = ",") -> Grid:
     # Each distinct text is stored and trimmed once.
     number: dict[str, int] = defaultdict(itertools.count(1).__next__, {"": 0})
@@ -176,10 +187,7 @@ def _grid(name: str, rows: Iterable[Sequence[str]], separator: str = ",") -> Gri
         lengths.append(len(row))
         widest = max(widest, len(row))
         if widest > MOST_COLUMNS or widest * len(lengths) > MOST_CELLS:
-            raise LimitError(
-                f"{name} is over the limit of {MOST_CELLS:,} cells or {MOST_COLUMNS:,} columns. "
-                "Remove the rows or columns that you do not need."
-            )
+            raise _too_large(name)
         flat.extend(map(number.__getitem__, row))
     widths = np.asarray(lengths)
     codes = np.zeros((len(widths), widest), np.int32)

@@ -8,10 +8,11 @@ import numpy as np
 from collegium import words
 from collegium.arrays import Ints
 from collegium.errors import InputError
-from collegium.inputs.files import File
+from collegium.inputs.files import File, require_size
 from collegium.inputs.grids import is_workbook
 from collegium.inputs.items import Items, require_few
 
+MOST_BYTES = 50_000_000
 _WHOLE = r"[0-9]{1,15}"
 _PLACE = rf"(?:{_WHOLE}|\{{(?:{_WHOLE}(?:,{_WHOLE})*+)?\}})"
 _ORDER = re.compile(rf"({_WHOLE})(?:[:,]({_PLACE}(?:,{_PLACE})*+)?)?,*")
@@ -33,6 +34,7 @@ def is_preflib(file: File) -> bool:
 
 
 def read_preflib(file: File) -> Ballots:
+    require_size(file.name, len(file.data), MOST_BYTES)
     numbered = enumerate(re.split(r"\r\n?|\n", file.text), 1)
     lines = [(number, " ".join(line.split())) for number, line in numbered if line.strip()]
     if not lines:

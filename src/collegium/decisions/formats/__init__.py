@@ -7,10 +7,12 @@ from typing import TypeAlias
 from collegium.decisions.formats import bif, toml, uai, xml
 from collegium.decisions.model import Model
 from collegium.errors import InputError
-from collegium.inputs.files import FileSource, open_file
+from collegium.inputs.files import FileSource, open_file, require_size
+from collegium.inputs.grids import is_workbook
 from collegium.report.files import check_output, write_whole
 
 ModelSource: TypeAlias = Model | FileSource
+MOST_BYTES = 50_000_000
 WRITERS = {".toml": toml.write, ".bifxml": xml.write, ".xmlbif": xml.write, ".xml": xml.write}
 
 
@@ -19,6 +21,11 @@ def load(source: ModelSource) -> Model:
     if isinstance(source, Model):
         return source
     file = open_file(source)
+    require_size(file.name, len(file.data), MOST_BYTES)
+    if is_workbook(file) or re.search(r"(?i)\.[ct]sv(\.gz)?$", file.name):
+        raise InputError(
+            f"{file.name} is a table. A model is a TOML, BIF, XMLBIF, XDSL or UAI file."
+        )
     start = re.sub(r"(?m)^\s*#.*", "", file.text[:100_000]).lstrip()
     try:
         if start.startswith("<"):
