@@ -193,7 +193,7 @@ def test_command_compares_ensembles_and_saves_samples_that_cobra_finds_alive(run
 
 
 def test_no_universe_or_a_bad_file_is_explained(run, write):
-    status, output, _ = run("ensemble", "metabolic", "textbook", "--samples=16")
+    status, output, _ = run("ensemble", "metabolic", "textbook", "--samples=20")
     assert status == 0 and "nothing to compare" in output and "--universe" in output
     for text in ("a,b\n1,2", "{}", "<sbml>"):
         assert "is not a model" in run("ensemble", "metabolic", write(text))[2]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from collegium import InputError, grades
+from collegium import InputError, examples, grades
 from collegium.grades import pooling
 from collegium.grades.scheme import parse_scheme
 from tests.grades.common import mardia_held_out, ubc_log_losses
@@ -176,3 +176,11 @@ def test_two_marks_sharpen_the_forecast_of_the_other_three(shared):
 def test_errors_name_the_cause(write, text, options, message):
     with pytest.raises(InputError, match=message):
         moments(write(text), **options)
+
+
+def test_bands_whose_hyphens_were_tidied_away_are_still_bands():
+    clean = pd.read_csv(examples.path("exam_results.csv"))[:15]
+    tidied = clean.rename(columns={"60-69": "60_69", "50-59": "50 59"})
+    pd.testing.assert_frame_equal(
+        *(grades.fit(one, paper="paper").table for one in (clean, tidied))
+    )

@@ -169,3 +169,24 @@ def test_commands_give_json_and_reports(saved, run, tmp_path):
         status, output, error = run("preferences", *command, "--json", *outs)
         assert status == 0, error
         assert json.loads(output)["notes"] == []
+
+
+def test_rare_items_are_forecast_as_often_as_they_come(shared):
+    real = pd.read_csv(shared / "preferences/chile_2004_applicants.csv.gz", nrows=1600)
+    options = {"items": shared / "preferences/chile_2004_courses.csv", "item_using": "university"}
+    fit = preferences.learn(real[::2], using="sex", **options, **LISTS)
+    found = preferences.demand(fit, real[1::2], **LISTS)
+    unseen = fit.table.query("mentions == 0")["item"]
+    expected, seen = found.table.set_index("item").loc[unseen, ["mentions", "real_mentions"]].sum()
+    assert 0.6 * seen < expected < 1.6 * seen and found.coverage["mentions"] > 0.88
+
+
+def test_demand_for_the_fitted_cohort_is_its_own_counts_even_with_a_blank_column(fit):
+    plain = preferences.learn(TRAIN, items=COURSES, model="plackett-luce", **LISTS)
+    real = TRAIN["pref1"].value_counts()["AP01"]
+    for found in (preferences.demand(plain), preferences.demand(fit, TRAIN.assign(score=None))):
+        forecast = found.table.set_index("item")["first_choices"]["AP01"]
+        assert forecast == pytest.approx(real, abs=real**0.5)
+    assert "drew at random" in found.notes[0]
+    with pytest.raises(InputError, match="like the fit's"):
+        preferences.suggest(fit, given="score=7")

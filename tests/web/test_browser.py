@@ -183,7 +183,9 @@ def test_evidence_in_a_decision_model(page):
     )  # 0.92 × 9000
 
 
-@pytest.mark.parametrize("path", ["", "league", "families", "demand", "papers", "decisions"])
+@pytest.mark.parametrize(
+    "path", ["", "league", "families", "demand", "chance", "papers", "decisions"]
+)
 def test_pages_fit_a_phone_and_controls_have_labels(page, path):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(f"/{path}")

@@ -86,6 +86,12 @@ def test_bad_questions_get_a_message(site, body):
             {"choices": ["pref*"], "where": ["score>680"], "close": ["AU01"]},
             {},
         ),
+        (
+            "chance",
+            "applicants.csv",
+            {"choices": ["pref*"], "samples": 40},
+            {"items": "courses.csv"},
+        ),
         ("decisions", "tutoring.toml", {"given": ["Test=yes"]}, {}),
         (
             "families",

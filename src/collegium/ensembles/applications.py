@@ -168,6 +168,10 @@ def lists(
             f"took {{}} with no {table.columns[column]!r} as one group", labels == "", "list"
         )
         groups = pd.factorize(groups * len(groups) + pd.factorize(labels)[0])[0]
+    if np.bincount(groups).max() < 2:
+        raise InputError(
+            "--within puts each list in a group of its own, so no choice can be swapped."
+        )
     table.note("could not shuffle {} alone in a group", np.bincount(groups)[groups] == 1, "list")
 
     mentions = np.bincount(data.choices[data.choices >= 0], minlength=len(data.items))
@@ -179,6 +183,17 @@ def lists(
         for name, values in data.items.attributes.items()
         if values.dtype == object and 1 < len(set(values)) < len(values)
     }
+    named = {
+        name: values
+        for name, values in named.items()
+        if pd.Series(values).replace("", None).nunique() > 1
+    }
+    if (untested := [name for name in data.items.attributes if name not in named]) and (
+        not attribute or not named
+    ):
+        table.notes.append(
+            f"Not tested: {words.some(untested, 8)}. For numbers that are codes, use --attribute."
+        )
     attributes = {
         name + "'" * (name == STRONGEST): pd.factorize(
             pd.Series(values[order]).mask(values[order] == "")

@@ -21,9 +21,8 @@ from collegium.report.blocks import Block, Figure, Grid, Section
 
 MOST_PATTERNS = 500
 MOST_CHARTED = 40  # genes
-VALUES = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(
-    ("0", "false", "off", "no"), False
-)
+NUMBERS: dict[float | None, bool] = {0: False, 1: True}
+VALUES = dict.fromkeys(("true", "on", "yes"), True) | dict.fromkeys(("false", "off", "no"), False)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -116,6 +115,7 @@ def genes(
             f"The limit is {MOST_PATTERNS} steady states. Name those that matter with "
             "--steady-states."
         )
+    patterns = np.unique(patterns, axis=0)
     if len(patterns) < 2:
         notes.append("With fewer than two steady states, every wiring is viable.")
     wirings = Wirings(model.wiring, patterns, keep_degrees)
@@ -136,7 +136,10 @@ def genes(
 def _patterns(table: Table, model: BooleanNetwork) -> Flags:
     patterns = np.empty((len(table.cells), len(model.genes)), bool)
     for k, column in enumerate(map(table.find, model.genes)):
-        values = [VALUES.get(cells.key(text)) for text in table.cells[: MOST_PATTERNS + 1, column]]
+        values = [
+            VALUES.get(cells.key(text), NUMBERS.get(cells.typed_number(text)))
+            for text in table.cells[: MOST_PATTERNS + 1, column]
+        ]
         if None in values:
             raise table.error(values.index(None), column, "must be 0 or 1.")
         patterns[: len(values), k] = values

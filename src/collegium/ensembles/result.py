@@ -268,7 +268,7 @@ def compare(
     require_between("--chains", count, 2, 256)
     if (samples := options.get("samples")) is None:
         samples = max(default_samples, 4 * count)
-    require_between("--samples", samples, 4 * count, 1_000_000)
+    require_between("--samples", samples, max(4 * count, 20), 1_000_000)
     inputs, save, keep = tuple(filter(None, sources)), options.get("save"), min(samples, most_kept)
     if save:
         check_output(save, inputs, (".csv", ".zip"))

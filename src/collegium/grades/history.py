@@ -51,6 +51,7 @@ def band_columns(table: Table) -> dict[int, bands.Band]:
     found = {}
     for k, name in enumerate(table.columns):
         bare = re.sub(r"(?i)^(%|n|pct|marks?)[ _]|[ _]\(?(%|n|marks?)\)?$", "", name)
+        bare = re.sub(r"^(\d+)[ _](\d+)$", r"\1-\2", bare)  # as programs tidy a heading
         if band := bands.parse(bare) or bands.parse(bare.rpartition("(")[2].removesuffix(")")):
             found[k] = band
     return found

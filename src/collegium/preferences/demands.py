@@ -61,11 +61,11 @@ class Demand(Result):
         table, found = self._table, []
         for _, moves in list(self.moves.groupby("closed", sort=False))[:3]:
             top, lost = moves.iloc[0], moves.iloc[-1]
-            going = f" About {words.percent(top['share'])} go to {top['name']}, which gains most."
+            going = f" The largest share, {words.percent(top['share'])}, goes to {top['name']}."
+            displaced = words.count(round(moves["applicants"].sum()), "first choice")
             found.append(
-                f"Closing {top['closed_name']} displaces about {moves['applicants'].sum():,.0f} "
-                "first "
-                f"choices.{going * (len(moves) > 1)} The share with no other choice is "
+                f"Closing {top['closed_name']} displaces about {displaced}."
+                f"{going * (len(moves) > 1)} The share with no other choice is "
                 f"{words.percent(lost['share'])}."
             )
         top = table.iloc[0]
@@ -91,6 +91,8 @@ class Demand(Result):
                 f"The intervals hold the real first choices of {coverage['first_choices']:.0%} of "
                 f"items, and the real mentions of {coverage['mentions']:.0%}."
             )
+        if self.fitted.model == "plackett-luce":
+            found.append("The fit is Plackett-Luce, so rivals and moves only follow popularity.")
         return [*found, ASSUMPTION]
 
     @property
@@ -166,28 +168,36 @@ def demand(
     if closed.all():
         raise InputError("--close leaves no item open.")
     size, real, notes, sources = sum(predictor.lengths), None, [], predictor.sources
+    shares, (rng,) = predictor.totals.shares, chains.generators(seed, 1)
+    if count is not None:
+        require_between("--count", count, 1, 10**8)
     if applicants is not None:
         people, real = read_people(applicants, items, predictor.columns, **options)
-        size, features = len(people.rows), predictor.features(people)
-        cohort = Cohort(features, np.ones(size)) if predictor.columns else cohort
-        notes, sources = people.notes, (*sources, *filter(None, [people.path]))
+        size, notes, sources = (
+            len(people.rows),
+            people.notes,
+            (*sources, *filter(None, [people.path])),
+        )
+        if predictor.columns:
+            cohort = Cohort(predictor.features(people, rng), np.ones(size))
+            shares = predictor.totals.raked(chooser.shares(cohort, rng, workers))
     elif any(options.values()):
         raise InputError("Flags that say how to read a table need a table of applicants.")
-    size = size if count is None else count
-    require_between("--count", size, 1, 10**8)
+    if real and (closed.any() or count not in (None, size)):
+        real = None
+        notes.append(
+            "The real lists are not compared, since --close or --count changes the cohort."
+        )
+    size = count or size
 
-    (rng,) = chains.generators(seed, 1)
-    shares = chooser.shares(cohort, rng, workers)
     with chains.one_core_each():
         rivals = _rivals(predictor, cohort, closed, rng)
         moves, gained = _moves(predictor, cohort, closed, size * shares[0], rng)
-    table = _table(predictor, size, shares, gained / size, real if count is None else None)
+    table = _table(predictor, size, shares, gained / size, real)
     first_rivals = rivals.drop_duplicates("item").set_index("item")["rival_name"]
     table["closest_rival"] = table["item"].map(first_rivals)
     if closed.any():
-        table = table.drop(
-            columns=[name for name in table.columns if name.startswith("real_")]
-        ).assign(gained=gained)
+        table["gained"] = gained
     table = table[~closed].sort_values(
         "first_choices", ascending=False, kind="stable", ignore_index=True
     )
@@ -205,10 +215,10 @@ def _table(
         .rename(columns={"label": "name"})
         .dropna(axis=1, how="all")
     )
-    for name, share, extra in zip(MEASURES, shares, (gained, 0 * gained), strict=True):
-        counts = Counts(
-            size, share + extra, fitted[name].to_numpy() + extra * sum(predictor.lengths)
-        )
+    raised = np.maximum(shares, shares[0] + gained)
+    support = predictor.totals.support + (raised - shares) * sum(predictor.lengths)
+    for name, share, behind in zip(MEASURES, raised, support, strict=True):
+        counts = Counts(size, share, behind)
         table[name] = size * counts.share
         table[f"{name}_90_low"], table[f"{name}_90_high"] = (
             counts.quantile(q).astype(int) for q in (0.05, 0.95)

@@ -27,10 +27,13 @@ class Feature:
     knots: list[float]
     scores: list[float]  # [knot]
     means: list[float]  # [input but the last]
+    limits: tuple[float, float] = (0, 0)  # a number beyond these is unknown
 
     @classmethod
     def of(cls, column: str, values: Values, fewest: int) -> "Feature":
         """A label needs `fewest` rows to get an input of its own."""
+        if values.dtype == object and not any(values):
+            raise InputError(f"The column {column!r} is empty.")
         if values.dtype == object:
             counts = pd.Series(values[values != ""]).value_counts()
             found = cls(column, sorted(counts.index[counts >= fewest][:MOST_LEVELS]), [], [], [])
@@ -43,8 +46,12 @@ class Feature:
                 knots = np.unique(
                     np.quantile(known, special.ndtr(np.linspace(-reach, reach, KNOTS)))
                 )
+            margin = (known[-1] - known[0]) / 2
+            limits = float(known[0] - margin), float(known[-1] + margin)
             below = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / 2
-            found = cls(column, [], knots.tolist(), special.ndtri(below / len(known)).tolist(), [])
+            found = cls(
+                column, [], knots.tolist(), special.ndtri(below / len(known)).tolist(), [], limits
+            )
         if not (count := found.knows(values).sum()):
             raise InputError(
                 f"No value of {column!r} is shared by {fewest} rows, so nothing can be learned "
@@ -57,7 +64,9 @@ class Feature:
         return len(self.means) + 1
 
     def knows(self, values: Values) -> Flags:
-        return np.isfinite(values) if self.knots else self._codes(values) >= 0
+        if self.knots:
+            return np.asarray((self.limits[0] <= values) & (values <= self.limits[1]))
+        return self._codes(values) >= 0
 
     def read(self, table: Table) -> Values:
         """This column of another table, as the same kind of value."""
@@ -71,7 +80,10 @@ class Feature:
         if unreadable.mean() > 1 - MOSTLY:
             raise table.error(int(unreadable.argmax()), column, "is not a number, as in the fit.")
         table.note(f"in {self.column!r}, took text as a missing number in {{}}", unreadable)
-        outside = (values < self.knots[0]) | (values > self.knots[-1])
+        outside = np.isfinite(values) & ~self.knows(values)
+        table.note(
+            f"in {self.column!r}, took a number far from the fit's as missing in {{}}", outside
+        )
         if outside.sum() > max(np.isfinite(values).sum() / 2, 5):
             raise InputError(
                 f"{table.name}: most values of {self.column!r} are outside the fit's, which run "
@@ -103,6 +115,5 @@ class Feature:
         return as_sparse(entries, (len(values), count + 1))
 
 
-def encode(features: Sequence[Feature], columns: Sequence[Values], rows: int) -> Sparse:
-    parts = [feature.encode(values) for feature, values in zip(features, columns, strict=True)]
-    return as_sparse(sparse.hstack([as_sparse((rows, 0)), *parts]))
+def side_by_side(blocks: Sequence[Sparse], rows: int) -> Sparse:
+    return as_sparse(sparse.hstack([as_sparse((rows, 0)), *blocks]))

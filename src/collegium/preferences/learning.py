@@ -77,12 +77,16 @@ def learn(
 
         progress("Checking the fit", 0, 1)
         held_out, calibration, is_better = _judge(problem, members)
+        totals = checks.Totals.of(sample, problem.attributes)
         if is_better:
             network = join([training.best_network(problem, member) for member in members])
-            network = checks.level(network, sample, workers)
+            network = checks.level(network, sample, totals.shares, workers)
         else:
             network, known, sample = plain.network(0), [], sample._replace(features=design[:, :0])
         chooser = Chooser(network, endings.fit(network, sample))
+        if known:
+            drawn = chooser.shares(Cohort(design, np.ones(len(data.choices))), rng, workers)
+            totals = totals._replace(rake=totals.shares / drawn.clip(1e-9))
         cohort = cohorts.profiles(sample.features, network)
         grouped_by, found = _items(data, plain, chooser if is_better else None, cohort, rng)
     summary = Learned(
@@ -97,7 +101,7 @@ def learn(
         items=found,
         seed=seed,
     )
-    result = Predictor(summary, chooser, cohort, notes=data.notes, sources=data.paths)
+    result = Predictor(summary, chooser, cohort, totals, notes=data.notes, sources=data.paths)
     if save:
         result.save_fit(save)
         checkpoint.remove()
@@ -127,7 +131,7 @@ def _encode(
     columns: dict[str, features.Values], fewest: int, rows: int
 ) -> tuple[list[Feature], Sparse]:
     known = [Feature.of(name, values, fewest) for name, values in columns.items()]
-    return known, features.encode(known, list(columns.values()), rows)
+    return known, features.side_by_side([one.encode(columns[one.column]) for one in known], rows)
 
 
 def _judge(problem: Problem, members: list[Member]) -> tuple[HeldOut, list[Bin], bool]:

@@ -83,6 +83,7 @@ class Predictor(Fit):
     summary: Learned
     chooser: Chooser
     cohort: Cohort  # stands in for the fitted applicants
+    totals: checks.Totals
 
     @property
     def labels(self) -> Mapping[str, str]:
@@ -100,9 +101,28 @@ class Predictor(Fit):
     def columns(self) -> Sequence[str]:
         return [feature.column for feature in self.summary.using]
 
-    def features(self, table: Table) -> Sparse:
-        using = self.summary.using
-        return features.encode(using, [one.read(table) for one in using], len(table.rows))
+    def features(self, table: Table, rng: Generator | None = None) -> Sparse:
+        """With `rng`, a column with far more gaps than in the fit has them filled at random from
+        the fitted cohort, since an average applicant does not choose as a cohort does."""
+        blocks, start, shares = [], 0, self.cohort.sizes / self.cohort.sizes.sum()
+        for feature in self.summary.using:
+            values, fitted = (
+                feature.read(table),
+                self.cohort.features[:, start : start + feature.width],
+            )
+            block, gaps, start = (
+                feature.encode(values),
+                ~feature.knows(values),
+                start + feature.width,
+            )
+            if gaps.mean() > 2 * (shares @ fitted)[-1] + 0.01:
+                action = "drew at random from the fit's" if rng else "took as average"
+                table.note(f"in {feature.column!r}, {action} the values missing in {{}}", gaps)
+                if rng:
+                    drawn = fitted[rng.choice(len(shares), len(gaps), p=shares)]
+                    block = as_sparse(block * ~gaps[:, None] + drawn * gaps[:, None])
+            blocks.append(block)
+        return features.side_by_side(blocks, len(table.rows))
 
     def log_probability(self, data: RankedLists, workers: int | None) -> Floats:
         sample, model = (
@@ -195,7 +215,9 @@ class Predictor(Fit):
         }
 
     def fit_bytes(self) -> bytes:
-        arrays = self.chooser.network._asdict() | self.chooser.endings._asdict()
+        arrays = (
+            self.chooser.network._asdict() | self.chooser.endings._asdict() | self.totals._asdict()
+        )
         arrays |= {"profiles": self.cohort.features.toarray(), "sizes": self.cohort.sizes}
         return KIND.encode({"notes": self.notes, "summary": self.summary}, arrays)
 
@@ -213,11 +235,12 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> Predictor:
         **dict.fromkeys(["earlier", "last"], (n_items, units)),
         **{"position": (positions, units), "applicant": (width, units)},
         **{"output": (n_items, units + 2), "profiles": (kinds, width), "sizes": (kinds,)},
+        **dict.fromkeys(checks.Totals._fields, (2, n_items)),
         **{"by_rank": (len(summary.lengths) + 1,), "by_unit": (units,)},
     }
     sound = (
         all(
-            arrays[name].shape == shape and (abs(arrays[name]) < 1e9).all()
+            arrays[name].shape == shape and (abs(arrays[name]) < 1e12).all()
             for name, shape in shapes.items()
         )
         and positions > 0
@@ -233,4 +256,5 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> Predictor:
     )
     endings = Endings(arrays["by_rank"].astype(float), arrays["by_unit"].astype(np.float32))
     cohort = Cohort(as_sparse(arrays["profiles"]), arrays["sizes"].astype(float))
-    return Predictor(summary, Chooser(model, endings), cohort, notes=notes)
+    totals = checks.Totals._make(arrays[name].astype(float) for name in checks.Totals._fields)
+    return Predictor(summary, Chooser(model, endings), cohort, totals, notes=notes)

@@ -126,7 +126,12 @@ def _narrow(predictor: Predictor, given: Mapping[str, str]) -> Cohort:
             else np.array([text], object)
         )
         if not feature.knows(value)[0]:
-            wanted = "a number" if feature.knots else f"one of {words.some(feature.levels, 12)}"
+            wanted = f"one of {words.some(feature.levels, 12)}"
+            if feature.knots:
+                wanted = (
+                    f"a number like the fit's, from about {feature.knots[0]:g} to "
+                    f"{feature.knots[-1]:g}"
+                )
             raise InputError(f"--given {name} must be {wanted}, not {text!r}.")
         inputs, shared = feature.encode(value).toarray()[0], len(feature.knots or feature.levels)
         sizes = sizes * (profiles[:, start : start + shared] @ inputs[:shared] + 1e-6)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from collegium import decisions, grades, league, preferences
+from collegium import decisions, ensembles, grades, league, preferences
 from collegium.chains import Progress
 from collegium.grades.scheme import BUNDLED
 from collegium.inputs.files import File
@@ -70,6 +70,11 @@ def _demand(source: File, options: Options, progress: Progress) -> Outcome:
     )
     result = replace(result, notes=(*fit.notes, *fit.findings[2:]))
     return Outcome(result, " && ".join(typed), {"saved.fit": fit.fit_bytes})
+
+
+def _chance(source: File, options: Options, progress: Progress) -> Outcome:
+    result = ensembles.lists(source, progress=progress, **options)
+    return Outcome(result, command("ensemble lists", source, options))
 
 
 def _papers(source: File, options: Options, progress: Progress) -> Outcome:
@@ -144,7 +149,7 @@ LEAGUE = Analysis(
     "The results are",
 )
 FAMILIES = Analysis(
-    "Applicant families",
+    "Families",
     "What do applicants want?",
     "Find the kinds of applicant in ranked lists of courses.",
     f"{TABLE} of ranked choices, or a PrefLib file",
@@ -182,6 +187,24 @@ DEMAND = Analysis(
         ),
         Field("close", "values", "Courses to close", "Codes or names: write A|B for several."),
         Field("count", "number", "Applicants to expect", "By default, as many as in the file."),
+        *READING,
+    ],
+    LAYOUTS,
+    FAMILIES.layout_label,
+)
+CHANCE = Analysis(
+    "More than chance?",
+    "Is this pattern more than chance?",
+    "Test whether lists keep to one field, city or university more than shuffled lists do.",
+    FAMILIES.upload,
+    "Test them",
+    FAMILIES.example,
+    previews.of_lists,
+    _chance,
+    [
+        *LISTS,
+        Field("within", "columns", "Shuffle only within", "Such as the applicant's region."),
+        Field("samples", "number", "Shuffles", "1,000 by default.", rare=True),
         *READING,
     ],
     LAYOUTS,
@@ -248,6 +271,7 @@ ANALYSES = {
     "league": LEAGUE,
     "families": FAMILIES,
     "demand": DEMAND,
+    "chance": CHANCE,
     "papers": PAPERS,
     "decisions": DECISION,
 }

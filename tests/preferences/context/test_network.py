@@ -156,7 +156,7 @@ def test_plackett_luce_intervals_hold_the_true_strengths():
 
 def test_intervals_are_those_of_the_beta_binomial():
     counts = Counts(500, np.array([0.002, 0.05, 0.6]), np.array([3.0, 40, 900]))
-    a = counts.support + 0.5
+    a = counts.support
     for level in (0.05, 0.95):
         exact = stats.betabinom.ppf(level, 500, a, a / counts.share - a)
         np.testing.assert_allclose(counts.quantile(level), exact, atol=1)

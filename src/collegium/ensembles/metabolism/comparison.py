@@ -48,7 +48,10 @@ class MetabolicComparison(Comparison):
 
     @property
     def title(self) -> str:
-        return f"A network of {words.count(self.ensemble.size, 'reaction')} against random ones"
+        return (
+            f"A network of {words.count(self.ensemble.size, 'movable reaction')} against random "
+            "ones"
+        )
 
     @cached_property
     def ensembles(self) -> pd.DataFrame:
@@ -242,8 +245,7 @@ def _ladder(
     steps = [Networks(universe, every, [], False), Networks(universe, every, [], True)]
     steps.append(Networks(universe, active, [], True))
     steps += [replace(asked, media=media[:count]) for count in range(1, len(media))]
-    same = (len(asked.movable), len(media), asked.caps_metabolites)
-    return [
-        *(one for one in steps if (len(one.movable), len(one.media), one.caps_metabolites) != same),
-        asked,
-    ]
+    distinct = {
+        (len(one.movable), len(one.media), one.caps_metabolites): one for one in (*steps, asked)
+    }
+    return [*(one for one in distinct.values() if one is not asked), asked]

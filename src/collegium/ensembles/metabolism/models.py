@@ -137,7 +137,7 @@ def read_medium(
     source: Source, universe: Universe, notes: list[str]
 ) -> tuple[str, Floats, Path | None]:
     """Its name, each reaction's uptake limit, and its path."""
-    table = read_table(source)
+    table = read_table(source, ["reaction", "uptake"])
     index = {
         name.casefold(): k for k, name in enumerate(universe.reactions) if universe.exchange[k]
     }

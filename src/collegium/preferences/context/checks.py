@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from collegium import chains
-from collegium.arrays import Floats
+from collegium.arrays import Floats, Sparse
+from collegium.preferences.context import strengths
 from collegium.preferences.context.network import Network, Sample, chances
 
 EDGES = np.array([0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8])
 TOP = 5
-DOUBT = 2.0  # imagined choices that agree with the network
+LEAST_COUNT = 0.02
 
 
 class Tally(NamedTuple):
@@ -40,20 +41,42 @@ def tally(pairs: Iterable[tuple[Network, Sample]]) -> Tally:
     return Tally._make([*sums[:, 1:], hits])
 
 
-def level(network: Network, sample: Sample, workers: int | None) -> Network:
-    """Shift each item's two strengths, so that it is expected about as often as it was chosen."""
+class Totals(NamedTuple):
+    """[2, item] for first choices and for mentions."""
+
+    shares: Floats  # of the fitted applicants, smoothed so that a rare item is not ruled out
+    support: Floats  # the shape of each share's gamma posterior
+    rake: Floats  # what the shares of drawn lists must be multiplied by to match
+
+    @classmethod
+    def of(cls, sample: Sample, attributes: Sparse) -> "Totals":
+        choices, n_items = sample.choices, attributes.shape[0]
+        counts = [np.bincount(one[one >= 0], minlength=n_items) for one in (choices[:, 0], choices)]
+        mentions = strengths.smooth(counts[1], np.ones(n_items), attributes)
+        firsts = strengths.smooth(counts[0], mentions[0], attributes)
+        means, support = np.stack([firsts, mentions], axis=1)
+        return cls(_ordered(means / len(choices)), support, np.ones_like(means))
+
+    def raked(self, drawn: Floats) -> Floats:
+        shares = drawn * self.rake
+        shares[0] /= shares[0].sum()
+        return _ordered(shares)
+
+
+def _ordered(shares: Floats) -> Floats:
+    return np.maximum.accumulate(shares).clip(max=1)
+
+
+def level(network: Network, sample: Sample, shares: Floats, workers: int | None) -> Network:
+    """Shift each item's two strengths, so that it is expected about as often as `shares` say."""
 
     def expected(part: Sample) -> Floats:
         steps = part.steps()
-        return np.array([steps.rank == 0, steps.rank > 0], np.float32) @ chances(
-            network, part, steps
-        )
+        kinds = np.array([steps.rank == 0, steps.rank > 0], np.float32)
+        return kinds @ chances(network, part, steps)
 
-    n_items, later = len(network.output), sample.choices[:, 1:]
-    chosen = [
-        np.bincount(one, minlength=n_items) for one in (sample.choices[:, 0], later[later >= 0])
-    ]
-    total = sum(chains.stream(expected, sample.parts(network), workers), np.zeros((2, n_items)))
+    wanted = len(sample.lengths) * np.diff(shares, axis=0, prepend=0)
+    total = sum(chains.stream(expected, sample.parts(network), workers), np.zeros(shares.shape))
     output = network.output.copy()
-    output[:, -2:] += np.log((np.array(chosen) + DOUBT) / (total + DOUBT)).T
+    output[:, -2:] += np.log((wanted + LEAST_COUNT) / (total + LEAST_COUNT)).T
     return network._replace(output=output)

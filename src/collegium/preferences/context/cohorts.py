@@ -145,7 +145,7 @@ class Counts:
 
     size: int
     share: Floats  # [item]
-    support: Floats  # [item] the fitted choices behind that share
+    support: Floats  # [item] the beta's first parameter: about the fitted choices behind that share
 
     def cdf(self, counts: Floats) -> Floats:
         return np.asarray(
@@ -154,7 +154,7 @@ class Counts:
 
     @cached_property
     def nodes(self) -> Floats:
-        share, a = self.share.clip(1e-12, 1 - 1e-9)[:, None], self.support[:, None] + 0.5
+        share, a = self.share.clip(1e-12, 1 - 1e-9)[:, None], self.support[:, None]
         return np.asarray(special.betaincinv(a, a / share - a, (np.arange(NODES) + 0.5) / NODES))
 
     def quantile(self, level: float) -> Floats:

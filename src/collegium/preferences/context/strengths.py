@@ -49,6 +49,13 @@ def fit(sample: Sample, attributes: Sparse) -> Strengths:
     return Strengths(strength, shape + counts)
 
 
+def smooth(counts: Ints, exposure: Floats, attributes: Sparse) -> tuple[Floats, Floats]:
+    """What each count would be on average in another such cohort, and the shape of its gamma."""
+    shape, centre = _prior(counts, exposure, attributes)
+    mean = exposure * (shape + counts) / (shape / centre + exposure)
+    return mean * counts.sum() / mean.sum(), shape + counts
+
+
 def _left(strength: Floats, sample: Sample) -> Floats:
     """[list, rank] the strength still on offer."""
     chosen = np.append(strength, 0)[sample.choices]
