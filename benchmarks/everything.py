@@ -228,10 +228,7 @@ def everything(size):
                     f"web {on_the_web(job, site)}" for _ in filter(None, [job.page])
                 ]
             for table in [one for one in job.arguments if str(one).endswith(".csv")]:
-                found.append(
-                    "pandas "
-                    f"{timed(sys.executable, '-c', f'import pandas; pandas.read_csv({str(table)!r})').seconds:.1f} s"
-                )
+                found.append()
             print(f"{job.command}: {'; '.join(found)}", flush=True)
 
 

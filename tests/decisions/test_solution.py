@@ -150,3 +150,21 @@ def test_reference_utilities(shared):
                 pytest.approx(expected, rel=1e-6),
                 True,
             ), file
+
+
+def test_a_large_model_values_only_the_information_nearest_to_its_payoffs(monkeypatch):
+    nodes = [decisions.Chance("N0", ["a", "b"], [0.5, 0.5])]
+    nodes += [
+        decisions.Chance(f"N{k}", ["a", "b"], [[0.9, 0.1], [0.1, 0.9]], [f"N{k - 1}"])
+        for k in range(1, 9)
+    ]
+    nodes += [
+        decisions.Decision("D", ["a", "b"]),
+        decisions.Utility("U", [[1, 0], [0, 1]], ["N4", "D"]),
+    ]
+    monkeypatch.setattr("collegium.decisions.what_if.MOST_VALUED", 3)
+    result = decisions.solve(decisions.Model(nodes))
+    values = result.value_of_information.set_index("variable")["value"].to_dict()
+    assert (
+        values == pytest.approx({"N3": 0.4, "N4": 0.5, "N5": 0.4}) and "nearest" in result.notes[0]
+    )

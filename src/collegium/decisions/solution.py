@@ -226,6 +226,11 @@ def solve(
         raise LimitError(f"--vary takes nodes with at most {MOST_VARIED:,} numbers in all.")
     if not varied and sum(table.size for table in tables.values()) <= ALL_VARIED_UP_TO:
         varied = list(tables)
+    if len(problem.chances) - len(problem.observed) > what_if.MOST_VALUED:
+        notes.append(
+            f"Information is valued only for up to {what_if.MOST_VALUED} variables, those nearest "
+            "to the payoffs."
+        )
     solved = solver.solve(problem, limited_memory)
     sources = (model.path,) if model.path else ()
     return Solution(

@@ -13,6 +13,7 @@ from collegium.decisions.problem import Problem, Strategy
 from collegium.decisions.solver import Solved
 from collegium.errors import LimitError
 
+MOST_VALUED = 100
 FAR = 1000  # times the range of all payoffs: a policy that holds so far is taken to hold for ever
 
 
@@ -20,8 +21,13 @@ def information(problem: Problem, limited_memory: bool, solved: Solved) -> pd.Da
     """What each observation adds, and what knowing each chance variable in time would add."""
     rows = []
     for name, kind, decision, knows in _other_arcs(problem, limited_memory):
+        # What nothing known or valued depends on sums to 1, and would only slow each solve.
+        ends = [*problem.observed, *knows, *(one for own in knows.values() for one in own)]
+        ends += [one for table in problem.utilities.values() for one in table.variables]
+        needed = ancestors(problem.parents, ends)
+        chances = {one: table for one, table in problem.chances.items() if one in needed}
         try:
-            other = solver.solve(replace(problem, knows=knows), limited_memory)
+            other = solver.solve(replace(problem, chances=chances, knows=knows), limited_memory)
         except LimitError:
             rows.append((name, kind, decision, np.nan, np.nan, False))
             continue
@@ -34,13 +40,25 @@ def information(problem: Problem, limited_memory: bool, solved: Solved) -> pd.Da
     )
 
 
+def valued(problem: Problem) -> list[str]:
+    """Each costs a solve, so in a large model only those nearest to the payoffs."""
+    names = [name for name in problem.chances if name not in problem.observed]
+    near = dict.fromkeys(one for table in problem.utilities.values() for one in table.variables)
+    families = [(name, *parents) for name, parents in problem.parents.items()]
+    while len(near.keys() & names) < MOST_VALUED < len(names):
+        found = [one for family in families if not near.keys().isdisjoint(family) for one in family]
+        if near.keys() >= set(found):
+            break
+        near |= dict.fromkeys(found)
+    nearest = [name for name in near if name in names][:MOST_VALUED]
+    return names if len(names) <= MOST_VALUED else nearest
+
+
 def _other_arcs(
     problem: Problem, limited_memory: bool
 ) -> Iterator[tuple[str, str, str, dict[str, tuple[str, ...]]]]:
     knows, order, parents = problem.knows, list(problem.knows), problem.parents
-    for name in problem.chances:
-        if name in problem.observed:
-            continue
+    for name in valued(problem):
         seen_by = [decision for decision in order if name in knows[decision]]
         if seen_by:
             blind = {d: tuple(one for one in own if one != name) for d, own in knows.items()}

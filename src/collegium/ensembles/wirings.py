@@ -3,14 +3,15 @@
 Such rules exist unless two patterns agree on a gene's regulators and differ on the gene.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import permutations
 
 import numpy as np
 from numpy.random import Generator
 
-from collegium.arrays import Flags, Floats, Ints
+from collegium.arrays import Flags, Floats
 from collegium.ensembles.ensemble import Ensemble
 
 MOTIFS = {  # the thirteen connected triads: `ab` is an edge from a to b
@@ -28,19 +29,19 @@ MOTIFS = {  # the thirteen connected triads: `ab` is an edge from a to b
     "two mutual pairs and an edge": "ab ba ac ca bc",
     "three mutual pairs": "ab ba ac ca bc cb",
 }
-ARCS = list(permutations(range(3), 2))
 
 
-def _motif_of_code() -> Ints:
-    found = np.full(2 ** len(ARCS), len(MOTIFS))
-    for k, edges in enumerate(MOTIFS.values()):
-        for order in permutations("abc"):
-            arcs = ((order.index(edge[0]), order.index(edge[1])) for edge in edges.split())
-            found[sum(1 << ARCS.index(arc) for arc in arcs)] = k
-    return found
+def _dyads(arcs: str, order: Sequence[str] = "abc") -> tuple[int, ...]:
+    """For ab, bc and ac: 0 for no edge, 1 for one forwards, 2 for one back, and 3 for both."""
+    a, b, c = order
+    return tuple((x + y in arcs) + 2 * (y + x in arcs) for x, y in ((a, b), (b, c), (a, c)))
 
 
-MOTIF_OF_CODE = _motif_of_code()
+SHAPES = [_dyads(arcs) for arcs in MOTIFS.values()]
+SYMMETRIES = [
+    sum(_dyads(arcs, order) == _dyads(arcs) for order in permutations("abc"))
+    for arcs in MOTIFS.values()
+]
 Edges = list[tuple[int, int]]
 
 
@@ -80,10 +81,10 @@ class Wirings(Ensemble[Edges]):
 
     def untold(self, state: Edges) -> list[int]:
         """[gene] the pairs of patterns that differ on it and on none of its regulators, as bits."""
-        differs, needs = self._bits
+        agrees, needs = self._bits
         left = needs.copy()
         for regulator, target in state:
-            left[target] &= ~differs[regulator]
+            left[target] &= agrees[regulator]
         return left
 
     @cached_property
@@ -93,7 +94,7 @@ class Wirings(Ensemble[Edges]):
             self.patterns[first] != self.patterns[second], axis=0, bitorder="little"
         )
         differs = [int.from_bytes(column.tobytes(), "little") for column in packed.T]
-        return differs, [
+        return [~bits for bits in differs], [
             0 if own else bits for bits, own in zip(differs, self.wiring.diagonal(), strict=True)
         ]
 
@@ -103,14 +104,13 @@ class Wirings(Ensemble[Edges]):
         return found
 
     def measure(self, state: Edges) -> dict[str, float]:
-        edges, triples = self.matrix(state).view(np.uint8), self._triples
-        codes = sum(edges[triples[a], triples[b]] << bit for bit, (a, b) in enumerate(ARCS))
-        counts = np.bincount(MOTIF_OF_CODE[codes], minlength=len(MOTIFS))
-        return dict(zip(MOTIFS, counts.tolist(), strict=False))
-
-    @cached_property
-    def _triples(self) -> Ints:
-        return np.array(list(combinations(range(len(self.wiring)), 3))).T.copy()
+        edges = self.matrix(state)
+        dyads = np.where(np.eye(len(edges)), -1, edges + 2 * edges.T)
+        kinds = (dyads == np.arange(4)[:, None, None]).astype(np.float32)
+        counts = ((kinds[ab] @ kinds[bc] * kinds[ac]).sum(dtype=float) for ab, bc, ac in SHAPES)
+        return {
+            name: count / ways for name, count, ways in zip(MOTIFS, counts, SYMMETRIES, strict=True)
+        }
 
     def detail(self, state: Edges) -> Floats:
         return self.matrix(state).ravel().astype(float)

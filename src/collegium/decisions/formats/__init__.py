@@ -8,7 +8,6 @@ from collegium.decisions.formats import bif, toml, uai, xml
 from collegium.decisions.model import Model
 from collegium.errors import InputError
 from collegium.inputs.files import FileSource, open_file, require_size
-from collegium.inputs.grids import is_workbook
 from collegium.report.files import check_output, write_whole
 
 ModelSource: TypeAlias = Model | FileSource
@@ -22,10 +21,6 @@ def load(source: ModelSource) -> Model:
         return source
     file = open_file(source)
     require_size(file.name, len(file.data), MOST_BYTES)
-    if is_workbook(file) or re.search(r"(?i)\.[ct]sv(\.gz)?$", file.name):
-        raise InputError(
-            f"{file.name} is a table. A model is a TOML, BIF, XMLBIF, XDSL or UAI file."
-        )
     start = re.sub(r"(?m)^\s*#.*", "", file.text[:100_000]).lstrip()
     try:
         if start.startswith("<"):
@@ -36,6 +31,8 @@ def load(source: ModelSource) -> Model:
             re.match(r"(?i)//|/\*|(network|variable)\s+[^=]", start) or ".bif" in file.name.lower()
         ):
             model = bif.read(file.text)
+        elif not re.search(r"[=\[]", start):
+            raise InputError("it is not a model in TOML, BIF, XMLBIF, XDSL or UAI.")
         else:
             model = toml.read(file.text)
         if not model.states:
