@@ -224,11 +224,12 @@ def everything(size):
             ]
             page.goto("about:blank")
             if command.seconds < 20:
-                found += [f"Python {in_python(job, folder)}"] + [
-                    f"web {on_the_web(job, site)}" for _ in filter(None, [job.page])
-                ]
+                found.append(f"Python {in_python(job, folder)}")
+                if job.page:
+                    found.append(f"web {on_the_web(job, site)}")
             for table in [one for one in job.arguments if str(one).endswith(".csv")]:
-                found.append()
+                baseline = timed(sys.executable, "-c", IN_PANDAS, table)
+                found.append(f"pandas {baseline.seconds:.1f} s")
             print(f"{job.command}: {'; '.join(found)}", flush=True)
 
 

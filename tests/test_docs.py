@@ -2,28 +2,41 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
+from collegium import examples
+
 ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"(?s)```(sh|python)\n(.*?)```")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The web app's tests run `serve`, which does not return.
+WITH_EXAMPLES = [p for p in PAGES if BLOCK.search(p.read_text("utf-8")) and p.name != "web.md"]
 
 
-@pytest.mark.parametrize(
-    "page", ["decisions.md", "grades.md", "league.md", "predictions.md", "preferences.md"]
-)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"(?s)```(sh|python)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
-    assert blocks
-    for language, code in blocks:
+    if page.name == "README.md":
+        shutil.copytree(examples.path("papers.csv").parent, tmp_path, dirs_exist_ok=True)
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(code, {})
-            continue
-        for line in code.replace("\\\n", "").splitlines():
-            words = [ROOT / word if word.startswith("src/") else word for word in shlex.split(line)]
-            status, _, error = run(*words[1:])
-            assert status == 0, error
+        elif not code.startswith("python3 -m venv"):  # `.ci/run` does these
+            for line in code.replace("\\\n", "").splitlines():
+                words = [ROOT / w if w.startswith("src/") else w for w in shlex.split(line)]
+                status, _, error = run(*words[1:])
+                assert status == 0, error
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, heading in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8")):
+        assert (target := page.parent / file).exists()
+        if heading:
+            assert f"# {heading.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
 
 
 def test_ci_runs_the_test_command_of_the_readme():

@@ -2,10 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import dataclass, is_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -75,8 +75,18 @@ class Output:
             terminal.show(result, Console(width=None if sys.stdout.isatty() else 120))
 
 
-def wrote(path: str) -> None:
-    print(f"Wrote {path}", file=sys.stderr)
+def keywords(parameters: Mapping[str, Any], *others: str) -> dict[str, Any]:
+    """A command's `locals()` as its function's keywords, less `output` and these `others`."""
+    found: dict[str, Any] = {}
+    for name, value in parameters.items():
+        if name not in ("output", *others):
+            found |= vars(value) if is_dataclass(value) else {name: value}
+    return found
+
+
+def wrote(path: str | None) -> None:
+    if path:
+        print(f"Wrote {path}", file=sys.stderr)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """`collegium demo`"""
 
 from pathlib import Path
+from typing import Any
 
 from collegium.cli.common import progress
 from collegium.errors import OutputError
@@ -16,7 +17,7 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
     out
         The folder for the reports: collegium-demo by default.
     """
-    from collegium import decisions, examples, grades, league, preferences
+    from collegium import decisions, ensembles, examples, grades, league, preferences
     from collegium.report import pages
     from collegium.report.blocks import Link, Section
     from collegium.report.files import check_output, write_whole
@@ -26,14 +27,12 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
     except OSError as error:
         raise OutputError(f"Cannot make the folder {out}: {error.strerror}.") from None
     index = check_output(out / "index.html")
+    lists, courses = examples.path("applicants.csv"), examples.path("courses.csv")
     with progress() as show:
-        families = preferences.cluster(
-            examples.path("applicants.csv"),
-            choices="pref*",
-            items=examples.path("courses.csv"),
-            describe=["sex", "score"],
-            progress=show,
-        )
+        common: dict[str, Any] = {"choices": "pref*", "items": courses, "progress": show}
+        families = preferences.cluster(lists, describe=["sex", "score"], **common)
+        choices = preferences.learn(lists, using=["sex", "score"], item_using="field", **common)
+        shuffled = ensembles.lists(lists, **common)
     colleges = league.rank(
         examples.path("colleges.csv"),
         name="college",
@@ -50,8 +49,10 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
     answers = {
         "league.html": ("Which institutions really differ?", colleges),
         "preferences.html": ("What do applicants want?", families),
+        "demand.html": ("What if a course closes?", preferences.demand(choices, close="AU01")),
         "grades.html": ("What degree class will I get?", forecast),
         "decisions.html": ("What should I do?", decisions.solve(examples.path("tutoring.toml"))),
+        "ensembles.html": ("Is this pattern more than chance?", shuffled),
     }
 
     back = Section("More examples", [Link("Back to all examples", index.name)])

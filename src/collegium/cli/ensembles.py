@@ -1,8 +1,7 @@
 """`collegium ensemble ...`"""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
@@ -15,13 +14,11 @@ from collegium.cli.common import (
     Scheduler,
     Seed,
     Workers,
+    keywords,
     progress,
     wrote,
 )
 from collegium.cli.preferences import NO_ITEMS, FitFlags, Lists
-
-if TYPE_CHECKING:
-    from collegium.report.result import Result
 
 app = App(name="ensemble", help="Is a pattern more than its constraints force?")
 
@@ -42,21 +39,6 @@ class Sampling:
     save: Annotated[str | None, Parameter(group=OUTPUT)] = None
     """Write the samples as one .csv table, or as a .zip with a file for each."""
     resume: Resume = False
-
-    def run(
-        self,
-        output: Output,
-        inputs: list[str | None],
-        answer: Callable[..., "Result"],
-        /,
-        **options: Any,
-    ) -> None:
-        output.check(*inputs, also=(self.save,))
-        with progress() as show:
-            result = answer(inputs[0], progress=show, **options, **vars(self))
-        if self.save:
-            wrote(self.save)
-        output.deliver(result)
 
 
 USUAL, SUMMARY = Sampling(), Output()
@@ -82,10 +64,7 @@ def lists(
     attribute
         A column of --items to test. Repeatable. By default, all that hold labels.
     """
-    from collegium import ensembles
-
-    options = {"within": within, "attribute": attribute, **vars(layout)}
-    sampling.run(output, [lists, layout.items], ensembles.lists, **options)
+    _compare("lists", keywords(locals()), output, lists, layout.items)
 
 
 @app.command(sort_key=1)
@@ -120,16 +99,7 @@ def metabolic(
     compare
         Also sample the looser ensembles, and add the media one by one.
     """
-    from collegium import ensembles
-
-    options = {"universe": universe, "medium": medium, "constraint": constraint, "compare": compare}
-    sampling.run(
-        output,
-        [model, *universe, *medium],
-        ensembles.metabolic,
-        least_growth=least_growth,
-        **options,
-    )
+    _compare("metabolic", keywords(locals()), output, model, *universe, *medium)
 
 
 @app.command(sort_key=2)
@@ -156,7 +126,14 @@ def genes(
     keep_degrees
         Cross two edges at a time, so that every gene keeps its degrees. By default, move one.
     """
+    _compare("genes", keywords(locals()), output, network, steady_states)
+
+
+def _compare(kind: str, options: dict[str, Any], output: Output, *inputs: str | None) -> None:
+    output.check(*inputs, also=(options["save"],))
     from collegium import ensembles
 
-    options = {"steady_states": steady_states, "sheet": sheet, "keep_degrees": keep_degrees}
-    sampling.run(output, [network, steady_states], ensembles.genes, **options)
+    with progress() as show:
+        result = getattr(ensembles, kind)(progress=show, **options)
+    wrote(options["save"])
+    output.deliver(result)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from collegium.cli.common import INPUT, MODEL, Output, Seed, TableFlags
+from collegium.cli.common import INPUT, MODEL, Output, Seed, TableFlags, keywords
 from collegium.words import printable
 
 app = App(name="grades", help="What degree class will I get? Forecast it under any rules.")
@@ -101,27 +101,11 @@ def fit(
     scheme
         A scheme whose scale to use, if marks are not out of 100.
     """
+    options = keywords(locals())
     output.check(results, scheme)
     from collegium import grades
 
-    result = grades.fit(
-        results,
-        paper=paper,
-        subject=subject,
-        year=year,
-        mean=mean,
-        sd=sd,
-        total=total,
-        exclude_year=exclude_year,
-        student=student,
-        mark=mark,
-        credits=credits,
-        study_year=study_year,
-        scheme=scheme,
-        continuous=continuous,
-        **vars(reading),
-    )
-    output.deliver(result)
+    output.deliver(grades.fit(**options))
 
 
 @app.command(sort_key=1)
@@ -143,22 +127,11 @@ def calibrate(
     output: Output = SUMMARY,
 ) -> None:
     """Find the correlation between papers that gives a class its observed share."""
+    options = keywords(locals())
     output.check(papers, scheme)
     from collegium import grades
 
-    result = grades.calibrate(
-        papers,
-        scheme=scheme,
-        take=take,
-        rate=rate,
-        target=target,
-        cohort=cohort,
-        subject_correlation=subject_correlation,
-        continuous=continuous,
-        seed=seed,
-        **vars(reading),
-    )
-    output.deliver(result)
+    output.deliver(grades.calibrate(**options))
 
 
 @app.command(sort_key=2)
@@ -174,11 +147,11 @@ def forecast(
     output: Output = SUMMARY,
 ) -> None:
     """Give the chance of each class, the marks still needed, and the best swaps."""
+    options = keywords(locals())
     output.check(papers, scheme)
     from collegium import grades
 
-    options = vars(student) | vars(reading)
-    output.deliver(grades.forecast(papers, scheme=scheme, take=take, target=target, **options))
+    output.deliver(grades.forecast(**options))
 
 
 @app.command(sort_key=3)
@@ -198,15 +171,11 @@ def choose(
     output: Output = SUMMARY,
 ) -> None:
     """Complete the papers given with those that have the best chance of a class or better."""
+    options = keywords(locals())
     output.check(papers, scheme)
     from collegium import grades
 
-    options = vars(student) | vars(reading)
-    output.deliver(
-        grades.choose(
-            papers, scheme=scheme, take=take, target=target, count=count, exclude=exclude, **options
-        )
-    )
+    output.deliver(grades.choose(**options))
 
 
 @app.command(sort_key=4)
@@ -237,20 +206,11 @@ def classify(
     mark
         With a row for each mark: the column of marks.
     """
+    options = keywords(locals())
     output.check(marks, scheme, papers)
     from collegium import grades
 
-    output.deliver(
-        grades.classify(
-            marks,
-            scheme=scheme,
-            papers=papers,
-            student=student,
-            paper=paper,
-            mark=mark,
-            **vars(reading),
-        )
-    )
+    output.deliver(grades.classify(**options))
 
 
 @app.command(sort_key=5)

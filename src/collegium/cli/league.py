@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from collegium.cli.common import INPUT, MODEL, Output, Seed, TableFlags
+from collegium.cli.common import INPUT, MODEL, Output, Seed, TableFlags, keywords
 
 RESULTS = Group("Results (choose one kind)", sort_key=INPUT.sort_key)
 PLAIN, SUMMARY = TableFlags(), Output()
@@ -86,30 +86,8 @@ def league(
     compare
         An institution to compare with the others given. Repeatable.
     """
+    options = keywords(locals(), "seed")
     output.check(table)
     from collegium.league import rank
 
-    result = rank(
-        table,
-        name=name,
-        label=label,
-        sum_rows=sum_rows,
-        successes=successes,
-        total=total,
-        rate=rate,
-        per=per,
-        level=level,
-        outcome=outcome,
-        success=success,
-        above=above,
-        estimate=estimate,
-        error=error,
-        model=model,
-        lower_is_better=lower_is_better,
-        year=year,
-        adjust=adjust,
-        top=top,
-        compare=compare,
-        **vars(reading),
-    )
-    output.deliver(result)
+    output.deliver(rank(**options))

@@ -15,6 +15,7 @@ from collegium.cli.common import (
     Seed,
     TableFlags,
     Workers,
+    keywords,
     progress,
     wrote,
 )
@@ -101,31 +102,15 @@ def cluster(
     assignments
         Write each list's cluster and family to a .csv, .xlsx or .json file.
     """
+    options = keywords(locals(), "assignments")
     output.check(lists, layout.items, also=(save, assignments))
     if assignments:
         check_output(assignments, extensions=(".csv", ".xlsx", ".json"))
     from collegium import preferences
 
     with progress() as show:
-        result = preferences.cluster(
-            lists,
-            id=id,
-            describe=describe,
-            model=model,
-            sampler=sampler,
-            chains=chains,
-            sweeps=sweeps,
-            detail=detail,
-            scheduler=scheduler,
-            seed=seed,
-            workers=workers,
-            save=save,
-            resume=resume,
-            progress=show,
-            **vars(layout),
-        )
-    if save:
-        wrote(save)
+        result = preferences.cluster(progress=show, **options)
+    wrote(save)
     if assignments and result.assignments:
         result.assignments.save(assignments)
         wrote(assignments)
@@ -160,24 +145,13 @@ def learn(
     save
         Save the fit, for suggest, demand, score, simulate and report.
     """
+    options = keywords(locals())
     output.check(lists, layout.items, also=(save,))
     from collegium import preferences
 
     with progress() as show:
-        result = preferences.learn(
-            lists,
-            using=using,
-            item_using=item_using,
-            model=model,
-            seed=seed,
-            workers=workers,
-            save=save,
-            resume=resume,
-            progress=show,
-            **vars(layout),
-        )
-    if save:
-        wrote(save)
+        result = preferences.learn(progress=show, **options)
+    wrote(save)
     output.deliver(result)
 
 
@@ -201,10 +175,11 @@ def suggest(
     count
         How many to give: 10 by default.
     """
+    options = keywords(locals())
     output.check(fit)
     from collegium import preferences
 
-    output.deliver(preferences.suggest(fit, items, given=given, count=count))
+    output.deliver(preferences.suggest(**options))
 
 
 @app.command(sort_key=3)
@@ -232,11 +207,11 @@ def demand(
     count
         Rescale the cohort to this many applicants.
     """
+    options = keywords(locals())
     output.check(fit, applicants)
     from collegium import preferences
 
-    options = {"close": close, "count": count, "seed": seed, "workers": workers, **vars(layout)}
-    output.deliver(preferences.demand(fit, applicants, **options))
+    output.deliver(preferences.demand(**options))
 
 
 @app.command(sort_key=4)
@@ -251,10 +226,11 @@ def score(
     output: Output = SUMMARY,
 ) -> None:
     """Measure how well a saved fit predicts lists."""
+    options = keywords(locals())
     output.check(fit, lists)
     from collegium import preferences
 
-    output.deliver(preferences.score(fit, lists, id=id, workers=workers, **vars(layout)))
+    output.deliver(preferences.score(**options))
 
 
 @app.command(sort_key=5)
@@ -269,10 +245,11 @@ def assign(
     output: Output = SUMMARY,
 ) -> None:
     """Put lists into a saved fit's clusters and families."""
+    options = keywords(locals())
     output.check(fit, lists)
     from collegium import preferences
 
-    output.deliver(preferences.assign(fit, lists, id=id, workers=workers, **vars(layout)))
+    output.deliver(preferences.assign(**options))
 
 
 @app.command(sort_key=6)
@@ -294,10 +271,11 @@ def simulate(
     length
         Choices in every list. By default, lengths vary as the fitted ones did.
     """
+    options = keywords(locals())
     output.check(fit)
     from collegium import preferences
 
-    output.deliver(preferences.simulate(fit, count, length=length, seed=seed))
+    output.deliver(preferences.simulate(**options))
 
 
 @app.command(sort_key=7)
