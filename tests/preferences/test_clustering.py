@@ -114,3 +114,11 @@ def test_tiny_inputs_give_a_whole_report(rows, tmp_path):
 def test_bad_settings_are_named(option):
     with pytest.raises(InputError, match=f"--{next(iter(option))}"):
         preferences.cluster(examples.path("applicants.csv"), choices="pref*", **option)
+
+
+def test_chains_on_a_sample_still_place_every_list():
+    planted = plant([1800, 1200], 12, [4], (1, 1.2), np.random.default_rng(0))
+    options = {"choices": "pref*", "chains": 4, "sweeps": 20}
+    whole, part = (preferences.cluster(planted.frame, most_lists=n, **options) for n in (3000, 400))
+    assert sum(family.size for family in part.families) == 3000 and "sample of 400" in part.notes[0]
+    assert adjusted_rand_score(*(one.assignments.table["family"] for one in (whole, part))) > 0.95

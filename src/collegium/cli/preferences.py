@@ -72,6 +72,7 @@ def cluster(
     sampler: Annotated[Literal["slice", "beta"], Parameter(group=MODEL)] = "slice",
     chains: Annotated[int, Parameter(group=MODEL)] = 12,
     sweeps: Annotated[int | None, Parameter(group=MODEL)] = None,
+    most_lists: Annotated[int, Parameter(group=MODEL)] = 150_000,
     detail: Annotated[float, Parameter(group=MODEL)] = 1.0,
     seed: Seed = 0,
     workers: Workers = None,
@@ -95,6 +96,8 @@ def cluster(
         Independent chains, 12 by default. More give steadier families.
     sweeps
         The most sweeps for each chain. By default from 20 to 400, by the size of the data.
+    most_lists
+        The chains run on a sample of at most this many lists: 150,000 by default. All are assigned.
     detail
         Above 1 gives more and smaller families, and below 1 fewer.
     save

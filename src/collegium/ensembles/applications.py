@@ -40,7 +40,7 @@ class ListsComparison(Comparison):
     def pairs(self) -> pd.DataFrame:
         swaps, items = self.ensemble, self.data.items
         highest, ess = self.draws.iloc[:, -1:].to_numpy(), self._table["ess"].to_numpy()[-1:]
-        scores = swaps.scores(swaps.start)[swaps.pairs]
+        scores = swaps.scores(swaps.real_counts)[swaps.pairs]
         codes, labels = (
             np.array(texts, object)[self.items] for texts in (items.codes, items.labels)
         )
@@ -50,7 +50,7 @@ class ListsComparison(Comparison):
                 "name": labels[first] + " + " + labels[second],
                 "item": codes[first],
                 "other_item": codes[second],
-                "observed": swaps.detail(swaps.start).astype(int),
+                "observed": swaps.real_counts[swaps.pairs].astype(int),
                 "mean": mean,
                 "sd": sd,
                 "p_value": significance.exceedance(

@@ -40,9 +40,9 @@ class Ensemble(ABC, Generic[State]):
         """P-values allow for the other statistics of their family. By default there is one."""
         return ""
 
-    def detail(self, state: State) -> Floats:
-        """Further values, of which only the means and sds are wanted."""
-        return np.empty(0)
+    def observe(self, state: State) -> tuple[Mapping[str, float], Floats]:
+        """The statistics, and further details of which only the means and sds are wanted."""
+        return self.measure(state), np.empty(0)
 
     def memory(self, state: State) -> float:
         """How like the start it is. Thinning watches this, as statistics may hide a slow chain."""

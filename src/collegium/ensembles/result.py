@@ -81,7 +81,7 @@ class Comparison(Result):
 
     @property
     def details(self) -> tuple[Floats, Floats]:
-        """The means and sds of the ensemble's `detail`."""
+        """The means and sds of the details that the ensemble observes."""
         mean, square = np.sum([one.sums for one in self.run.chains], axis=0) / len(self.draws)
         return mean, np.sqrt((square - mean**2).clip(0))
 

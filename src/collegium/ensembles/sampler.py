@@ -86,9 +86,8 @@ def _advance(thinning: int, ensemble: Ensemble[Any], chain: Chain) -> Chain:
     while len(chain.draws) < chain.wanted:
         chain.state, accepted = ensemble.walk(chain.state, thinning, chain.rng)
         chain.accepted += accepted
-        measured = (*ensemble.measure(chain.state).values(), ensemble.memory(chain.state))
-        chain.draws.append(list(map(float, measured)))
-        detail = ensemble.detail(chain.state).astype(float)
+        measured, detail = ensemble.observe(chain.state)
+        chain.draws.append(list(map(float, (*measured.values(), ensemble.memory(chain.state)))))
         chain.sums = chain.sums + np.array([detail, detail**2])
         if len(chain.states) < chain.kept:
             chain.states.append(chain.state)

@@ -58,22 +58,30 @@ class Swaps(Ensemble[Ints]):
         return state, accepted
 
     def measure(self, state: Ints) -> dict[str, float]:
-        """For each attribute, the share of pairs on one list that have the same value."""
-        shares = {name: _share_alike(state, values) for name, values in self.attributes.items()}
-        return shares | {STRONGEST: float(self.scores(state).max())}
+        return self.observe(state)[0]
+
+    def observe(self, state: Ints) -> tuple[dict[str, float], Floats]:
+        """For each attribute, the share of pairs on one list that have the same value. The details
+        are the counts of the real lists' strongest pairs."""
+        shares = {}
+        for name, values in self.attributes.items():
+            alike, pairs = _count_alike(state, np.append(values, -1))
+            shares[name] = alike / max(pairs, 1)
+        counts = _together(state, len(self._roots))
+        shares[STRONGEST] = float(self.scores(counts).max())
+        return shares, counts[self.pairs].astype(float)
 
     def family(self, statistic: str) -> str:
         return STRONGEST if statistic == STRONGEST else ""
 
-    def scores(self, state: Ints) -> Floats:
+    def scores(self, counts: Floats) -> Floats:
         """[item, later item] roughly z-scores of how often two items share a list. Any fixed
         scoring gives right p-values, since they come from the highest score of each sample."""
-        counts = _together(state, len(self._roots))
-        counts += 0.375
-        np.sqrt(counts, out=counts)
-        counts -= self._roots
-        counts *= 2
-        return counts
+        return np.asarray(2 * (np.sqrt(counts + 0.375) - self._roots))
+
+    @cached_property
+    def real_counts(self) -> Floats:
+        return _together(self.start, len(self._roots))
 
     @cached_property
     def _roots(self) -> Floats:
@@ -91,15 +99,12 @@ class Swaps(Ensemble[Ints]):
     @cached_property
     def pairs(self) -> tuple[Ints, Ints]:
         """The real lists' strongest."""
-        scores = self.scores(self.start)
+        scores = self.scores(self.real_counts)
         best = np.argsort(-scores, axis=None, kind="stable")[
             : min(PAIRS_SHOWN, int((scores > 0).sum()))
         ]
         first, second = np.unravel_index(best, scores.shape)
         return first, second
-
-    def detail(self, state: Ints) -> Floats:
-        return _together(state, len(self._roots))[self.pairs]
 
 
 @kernel
@@ -127,31 +132,34 @@ def _swap(choices: Ints, places: Ints, groups: Ints, starts: Ints, uniforms: Flo
 
 
 @kernel
-def _share_alike(choices: Ints, values: Ints) -> float:
-    seen = np.zeros(values.max() + 1, np.int64)
+def _count_alike(choices: Ints, values: Ints) -> tuple[int, int]:
+    """Pairs on one list with the same value, and with any. Padding has the last value, -1."""
+    seen = np.zeros(values.max() + 2, np.int64)
     alike = pairs = 0
-    for row in choices:
+    for row in range(len(choices)):
         known = 0
-        for item in row:
-            if item < 0:
-                break
-            if values[item] >= 0:
-                alike, pairs, known = alike + seen[values[item]], pairs + known, known + 1
-                seen[values[item]] += 1
-        for item in row:
-            seen[values[item]] = 0
-    return alike / max(pairs, 1)
+        for rank in range(choices.shape[1]):
+            value = values[choices[row, rank]]
+            there = value >= 0
+            alike, known = alike + seen[value] * there, known + there
+            seen[value] += 1
+        pairs += known * (known - 1) // 2
+        for rank in range(choices.shape[1]):
+            seen[values[choices[row, rank]]] = 0
+    return alike, pairs
 
 
 @kernel
 def _together(choices: Ints, count: int) -> Floats:
+    """[item, later item] the lists that have both."""
     counts = np.zeros((count, count), np.float32)
-    for row in choices:
-        for rank in range(1, len(row)):
-            if row[rank] < 0:
+    for row in range(len(choices)):
+        for rank in range(1, choices.shape[1]):
+            item = choices[row, rank]
+            if item < 0:
                 break
             for above in range(rank):
-                low, high = min(row[rank], row[above]), max(row[rank], row[above])
+                low, high = min(item, choices[row, above]), max(item, choices[row, above])
                 if high < count:
-                    counts[low, high] += 1
+                    counts[np.uint32(low), np.uint32(high)] += 1
     return counts

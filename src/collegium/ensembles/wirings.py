@@ -112,8 +112,8 @@ class Wirings(Ensemble[Edges]):
             name: count / ways for name, count, ways in zip(MOTIFS, counts, SYMMETRIES, strict=True)
         }
 
-    def detail(self, state: Edges) -> Floats:
-        return self.matrix(state).ravel().astype(float)
+    def observe(self, state: Edges) -> tuple[dict[str, float], Floats]:
+        return self.measure(state), self.matrix(state).ravel().astype(float)
 
     def memory(self, state: Edges) -> float:
         return float((self.matrix(state) & self.wiring).sum())

@@ -1,5 +1,6 @@
 """What kinds of applicant are there?"""
 
+from dataclasses import replace
 from typing import Literal, Unpack
 
 import numpy as np
@@ -8,7 +9,7 @@ from collegium import chains as parallel
 from collegium.arrays import Ints
 from collegium.checkpoints import Checkpoint
 from collegium.errors import InputError, require_between
-from collegium.inputs.lists import ListOptions, RankedLists, read_lists_and_items
+from collegium.inputs.lists import MOST_LISTS, ListOptions, RankedLists, read_lists_and_items
 from collegium.inputs.reader import Names, Source, several
 from collegium.preferences import describe as descriptions
 from collegium.preferences.assignments import identify, tabulate
@@ -39,6 +40,7 @@ def cluster(
     sampler: Literal["slice", "beta"] = "slice",
     chains: int = 12,
     sweeps: int | None = None,
+    most_lists: int = 150_000,
     detail: float = 1.0,
     seed: int = 0,
     workers: int | None = None,
@@ -58,6 +60,7 @@ def cluster(
         raise InputError("model is 'generalized' or 'mallows', and sampler is 'slice' or 'beta'.")
     require_between("--chains", chains, 2, 256)
     require_between("--detail", detail, 0.1, 20)
+    require_between("--most-lists", most_lists, 100, MOST_LISTS)
     if sweeps is not None:
         require_between("--sweeps", sweeps, sampling.FEWEST_SWEEPS, 1_000_000)
     rng, *chain_rngs = parallel.generators(seed, chains + 1)
@@ -77,9 +80,12 @@ def cluster(
     # Sorted lists run faster, and make the result the same for any order of rows.
     order = np.lexsort(arrays.choices.T[::-1])
     problem = Problem(arrays.take(order), prior, beta=sampler == "beta")
-    checkpoint = Checkpoint(save and check_output(save, data.paths), resume, (problem, settings))
-    with parallel.pool(problem, workers, scheduler) as pool:
-        run = sampling.sample(problem, chain_rngs, settings.sweeps, pool, checkpoint, progress)
+    # Evenly spaced among sorted lists, they are a stratified sample.
+    spaced = np.linspace(0, len(order) - 1, min(len(order), most_lists)).round().astype(int)
+    fitted = replace(problem, lists=problem.lists.take(spaced))
+    checkpoint = Checkpoint(save and check_output(save, data.paths), resume, (fitted, settings))
+    with parallel.pool(fitted, workers, scheduler) as pool:
+        run = sampling.sample(fitted, chain_rngs, settings.sweeps, pool, checkpoint, progress)
     progress("Grouping clusters into families", 0, 1)
     agreed = consensus.reach(run.draws, arrays, detail, rng, workers)
 
@@ -105,6 +111,11 @@ def cluster(
     )
     draws = [draw for chain in run.draws for draw in chain]
     notes = data.notes
+    if len(spaced) < len(order):
+        notes += (
+            f"The chains ran on a sample of {len(spaced):,} lists, and then all were assigned. To "
+            "look for very small clusters, raise --most-lists.",
+        )
     if problem.beta:
         notes += ("The beta sampler is approximate, and least accurate when there are few items.",)
     result = Clustering(

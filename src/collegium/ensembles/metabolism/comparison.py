@@ -60,8 +60,8 @@ class MetabolicComparison(Comparison):
 
     @cached_property
     def degrees(self) -> pd.DataFrame:
-        count = len(self.details[0]) - len(self.ensemble.start)
-        observed = self.ensemble.detail(self.ensemble.start)[:count]
+        observed = self.ensemble.degree_shares(self.ensemble.start)
+        count = len(observed)
         return pd.DataFrame(
             {"degree": np.arange(count) + 1, "observed": observed, "mean": self.details[0][:count]}
         )

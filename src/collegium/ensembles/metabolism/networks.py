@@ -132,12 +132,15 @@ class Networks(Ensemble[Flags]):
             "reactions in coupled sets": sets.sum(),
         }
 
-    def detail(self, state: Flags) -> Floats:
-        """The share of metabolites with a degree of at least 1, 2, ..., and then the state."""
+    def observe(self, state: Flags) -> tuple[dict[str, float], Floats]:
+        return self.measure(state), np.append(self.degree_shares(state), state)
+
+    def degree_shares(self, state: Flags) -> Floats:
+        """Of metabolites with a degree of at least 1, 2, ..."""
         edges = self.graph(state)
         degrees = ((edges + edges.T) > 0).sum(axis=1)
         shares = (degrees[:, None] > np.arange(MOST_DEGREE)).sum(axis=0) / max(len(degrees), 1)
-        return np.append(shares, state)
+        return np.asarray(shares)
 
     def memory(self, state: Flags) -> float:
         return float((state & self.start).sum())
