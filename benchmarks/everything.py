@@ -5,11 +5,12 @@ python -m benchmarks.everything [start] [small] [usual] [large]
 Each time is from a file to its HTML report. Python's is the second call in a new process, the
 command's includes start-up, and the web app's includes the upload. The baseline is pandas reading
 the same file, from a cold start. The other benchmarks set each method beside its peer.
-Jobs of over 20 s run only as commands. Set ONLY to part of a name to run only those commands.
+Jobs of over 20 s run only as commands. Set ONLY to a pattern to run only those commands.
 """
 
 import os
 import pickle
+import re
 import shlex
 import shutil
 import sys
@@ -80,6 +81,8 @@ def write_results(folder, institutions, papers, rng):
     pd.DataFrame({"school": names, "passed": passed, "size": size}).to_csv(
         folder / "schools.csv", index=False
     )
+    moments = rng.uniform([60, 4], [69, 10], (papers, 2))
+    moments[:8] = 65, 7  # those taken, so that the calibration has an answer
     rows = [
         (
             f"P{k}",
@@ -87,7 +90,7 @@ def write_results(folder, institutions, papers, rng):
             year,
             *np.histogram(rng.normal(mean, sd, 60), [-99, 40, 50, 60, 70, 199])[0],
         )
-        for k, (mean, sd) in enumerate(rng.uniform([60, 4], [69, 10], (papers, 2)))
+        for k, (mean, sd) in enumerate(moments)
         for year in range(2021, 2026)
     ]
     columns = ["paper", "subject", "year", "<40", "40-49", "50-59", "60-69", "70+"]
@@ -128,7 +131,7 @@ def jobs(folder):
     return [
         Job("league", "league.rank", [folder / "schools.csv"], counts, "league"),
         Job("grades fit", "grades.fit", [folder / "bands.csv"], bands, "papers"),
-        Job("grades calibrate", "grades.calibrate", papers, degree | {"rate": 0.15}),
+        Job("grades calibrate", "grades.calibrate", papers, degree | {"rate": 0.23}),
         Job("grades forecast", "grades.forecast", papers, degree | {"correlation": 0.3}),
         Job(
             "grades choose",
@@ -209,7 +212,9 @@ def everything(size):
         write_lists(folder, lists, rng)
         write_results(folder, institutions, papers, rng)
         write_models(folder, nodes, genes, rng)
-        for job in (job for job in jobs(folder) if os.environ.get("ONLY", "") in job.command):
+        for job in (
+            job for job in jobs(folder) if re.search(os.environ.get("ONLY", ""), job.command)
+        ):
             flags = shlex.split(words.flags(job.options)) + [f"--out={folder}/papers.csv"] * (
                 job.page == "papers"
             )
