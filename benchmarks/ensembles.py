@@ -153,8 +153,8 @@ def proposals(count=6000):
         theirs += min(time.perf_counter() - start, 0.2)  # a stall is not held against it
     print(
         f"{count / ours:,.0f} proposals a second against {count / theirs:,.0f}: "
-        f"{theirs / ours:.0f}x, "
-        f"with {networks.judges[0].solves} programs; {agreed} of {count} decisions agree"
+        f"{theirs / ours:.0f}x, with {networks.judges[0].solves} programs; {agreed} of {count} "
+        "decisions agree"
     )
 
 

@@ -40,8 +40,7 @@ def judge(train, test, courses, using):
     print(
         f"{len(using)} applicant columns: {score.log_likelihood_per_list:.2f} ± "
         f"{score.standard_error:.2f} in {seconds:.0f} s; intervals hold "
-        f"{held['first_choices']:.1%} "
-        f"of first choices and {held['mentions']:.1%} of mentions",
+        f"{held['first_choices']:.1%} of first choices and {held['mentions']:.1%} of mentions",
         flush=True,
     )
     closures(fit, test)

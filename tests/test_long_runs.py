@@ -25,6 +25,7 @@ from collegium import (
     remote,
 )
 from collegium.ensembles import sampler
+from tests.ensembles.common import stop_after
 
 APPLICANTS, CIRCUIT = examples.path("applicants.csv"), examples.path("circuit.bnet")
 FEW = pd.read_csv(APPLICANTS)[:200]
@@ -114,15 +115,6 @@ def test_a_scheduler_that_is_not_there_gets_a_clear_error(run, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         status, _, error = run("ensemble", "genes", CIRCUIT, "--scheduler", address)
     assert status == 2 and error.startswith(f"Error: No Dask scheduler answers at {address}")
-
-
-def stop_after(count, calls):
-    def progress(*step):
-        calls.append(step)
-        if len(calls) == count:
-            raise KeyboardInterrupt
-
-    return progress
 
 
 @pytest.fixture

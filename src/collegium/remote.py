@@ -28,9 +28,26 @@ class Shared(WorkerPlugin):  # type: ignore[misc]
 
 
 @contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask logs each failure that becomes one of our errors."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
 def connect(address: str, shared: object) -> Iterator[Pool]:
+    with _quietly(), _connect(address, shared) as pool:
+        yield pool
+
+
+@contextmanager
+def _connect(address: str, shared: object) -> Iterator[Pool]:
     """Dask runs a step again elsewhere if its worker dies, from the same state and generator."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its failures become our errors
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError):

@@ -48,3 +48,12 @@ def unstructured_p_values(repeats):
             [table["p_unadjusted"]["field"], table["p_value"][:2].min(), table["p_value"].iloc[2]]
         )
     return pd.DataFrame(found, columns=["one attribute", "the least of two, adjusted", "pairs"])
+
+
+def stop_after(count, calls):
+    def progress(*step):
+        calls.append(step)
+        if len(calls) == count:
+            raise KeyboardInterrupt
+
+    return progress

@@ -11,7 +11,7 @@ from collegium import InputError, ensembles
 from collegium.ensembles.metabolism import comparison, coupling, cycles, growth, models
 from collegium.ensembles.metabolism.networks import Networks
 from collegium.inputs.files import File
-from tests.ensembles.common import check_uniform
+from tests.ensembles.common import check_uniform, stop_after
 
 cobra = pytest.importorskip("cobra", reason="the `metabolic` extra is not installed")
 
@@ -190,6 +190,20 @@ def test_command_compares_ensembles_and_saves_samples_that_cobra_finds_alive(run
             cobra.io.from_json(archive.read(name)).slim_optimize() for name in archive.namelist()
         ]
     assert rates == pytest.approx([5] * 20, abs=1e-4)
+
+
+def test_a_comparison_stopped_in_its_last_ensemble_resumes_there(tmp_path, monkeypatch):
+    monkeypatch.setattr("collegium.checkpoints.LEAST_SECONDS", 0)
+    monkeypatch.setattr("collegium.checkpoints.MOST_SHARE", 1e9)
+    options = {"universe": toy(OTHERS), "compare": True, "samples": 20, "save": tmp_path / "s.csv"}
+    steps, again = [], []
+    expected = ensembles.metabolic(toy(SETTING | PATHS), progress=stop_after(0, steps), **options)
+    with pytest.raises(KeyboardInterrupt):
+        ensembles.metabolic(toy(SETTING | PATHS), progress=stop_after(len(steps), []), **options)
+    found = ensembles.metabolic(
+        toy(SETTING | PATHS), progress=stop_after(0, again), resume=True, **options
+    )
+    assert found.to_dict() == expected.to_dict() and len(again) < len(steps) / 2
 
 
 def test_no_universe_or_a_bad_file_is_explained(run, write):

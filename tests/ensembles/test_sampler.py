@@ -55,3 +55,17 @@ def test_p_values_are_never_zero_and_allow_for_many_statistics():
     alone, allowed = (np.array(found)[:, k].min(axis=1) <= 0.05 for k in (0, 1))
     assert stats.binomtest(allowed.sum(), 1000, 0.05).pvalue > 0.001 and alone.mean() > 0.5
     assert p_values(np.full(20, 1e9), rng.normal(size=(199, 20)), effective)[1].min() == 1 / 200
+
+
+def test_statistics_go_by_name_and_must_be_numbers():
+    class Shuffled(Walk):
+        def measure(self, state):
+            return dict(sorted({"low": 0, "high": 9}.items(), reverse=state % 2))
+
+    class Undefined(Walk):
+        def measure(self, state):
+            return {"ratio": 1 / (3 - state) if state != 3 else float("nan")}
+
+    assert ensembles.sample(Shuffled(5), samples=40).table["sd"].tolist() == [0, 0]
+    with pytest.raises(InputError, match="finite number"):
+        ensembles.sample(Undefined(5))

@@ -258,7 +258,6 @@ def require_cells(cells: float) -> None:
         size = f"about {8 * cells / 1e9:,.0f} GB" if cells < 1e15 else "millions of gigabytes"
         raise LimitError(
             f"An exact answer would need {size} of memory, and the limit is "
-            f"{8 * MOST_CELLS / 1e9:.1f} GB. "
-            "Give more evidence, query fewer variables, or remove arcs. For decisions, "
-            "--limited-memory needs less."
+            f"{8 * MOST_CELLS / 1e9:.1f} GB. Give more evidence, query fewer variables, or remove "
+            "arcs. For decisions, --limited-memory needs less."
         )

@@ -73,8 +73,8 @@ class ListsComparison(Comparison):
             verdict = f"{side} than chance" if row["p_value"] <= LEVEL else "within chance"
             found.append(
                 f"Two choices on one list share their {row['name']} {row['observed']:.1%} of the "
-                "time, against "
-                f"{row['mean']:.1%} in {shuffled}: {verdict} (p = {row['p_value']:.2g})."
+                f"time, against {row['mean']:.1%} in {shuffled}: {verdict} (p = "
+                f"{row['p_value']:.2g})."
             )
         clear = table[(table["p_value"] <= LEVEL) & (table["pull"] > 0)].sort_values(
             "pull", ascending=False
@@ -87,8 +87,7 @@ class ListsComparison(Comparison):
             found.insert(
                 0,
                 f"Lists stay most within one {clear['name'].iloc[0]}. As a share of the way from "
-                "chance "
-                f"to never straying, the pulls are: {words.some(pulls, 8)}.",
+                f"chance to never straying, the pulls are: {words.some(pulls, 8)}.",
             )
         if (pairs := self.pairs[self.pairs["p_value"] <= LEVEL]).empty:
             return [*found, f"No pair of items goes together more than in {shuffled}."]
@@ -96,8 +95,7 @@ class ListsComparison(Comparison):
         return [
             *found,
             f"Pairs of items that go together more than chance: {more}{len(pairs)}. The strongest "
-            "is "
-            f"{top['name']}, on {top['observed']:,} lists against {top['mean']:,.1f}.",
+            f"is {top['name']}, on {top['observed']:,} lists against {top['mean']:,.1f}.",
         ]
 
     def own_sections(self) -> list[Section]:
@@ -110,11 +108,10 @@ class ListsComparison(Comparison):
         inside = f", only among lists with the same {' and '.join(self.within)}" * bool(self.within)
         return [
             f"Choices are swapped between lists{inside}. Every list keeps its length, and every "
-            "item "
-            "its number of mentions. An attribute's statistic is the share of pairs of choices on "
-            "one list that have the same value. Attributes overlap: lists that keep to one "
-            "university also keep to its city. The strongest pair is the highest z-score of any "
-            "pair."
+            "item its number of mentions. An attribute's statistic is the share of pairs of "
+            "choices on one list that have the same value. Attributes overlap: lists that keep "
+            "to one university also keep to its city. The strongest pair is the highest z-score "
+            "of any pair."
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -207,5 +204,5 @@ def lists(
     result = partial(ListsComparison, data=data, items=order, within=names)
     most_kept = max(MOST_CHOICES_KEPT // data.choices.size, 1)
     return compare(
-        result, swaps, sampling, most_kept=most_kept, notes=data.notes, sources=data.paths
+        result, [swaps], sampling, most_kept=most_kept, notes=data.notes, sources=data.paths
     )

@@ -72,10 +72,10 @@ class GenesComparison(Comparison):
     def method(self) -> list[Block]:
         move = "Two edges are crossed" if self.ensemble.keep_degrees else "One edge is moved"
         return [
-            f"{move} at a time, and self-loops stay as they are. A wiring is kept if some rules on "
-            "it would hold every required pattern steady. Signs, dynamics and further steady "
-            "states "
-            "are not constrained. The statistics count the thirteen ways to connect three genes."
+            f"{move} at a time, and self-loops stay as they are. A wiring is kept if some rules "
+            "on it would hold every required pattern steady. Signs, dynamics and further steady "
+            "states are not constrained. The statistics count the thirteen ways to connect three "
+            "genes."
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -129,7 +129,11 @@ def genes(
             f"differ on {broken[0]!r} but agree on all of its regulators."
         )
     return compare(
-        partial(GenesComparison, genes=model.genes), wirings, options, notes=notes, sources=sources
+        partial(GenesComparison, genes=model.genes),
+        [wirings],
+        options,
+        notes=notes,
+        sources=sources,
     )
 
 

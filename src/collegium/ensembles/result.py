@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -29,8 +29,7 @@ MOST_RHAT = 1.1
 METHOD = (
     "Each chain starts from the real state, swaps one part at a time, and stays put when a swap "
     "breaks a constraint. P-values are two-sided, allow for the other statistics tested beside "
-    "them, "
-    "and cannot be smaller than one over the number of independent samples."
+    "them, and cannot be smaller than one over the number of independent samples."
 )
 LIMITS = (
     "A small p-value says that these constraints do not explain the pattern. It does not say what "
@@ -58,6 +57,7 @@ class Comparison(Result):
 
     ensemble: Any
     run: sampler.Run
+    looser: Sequence["Comparison"] = field(default=(), kw_only=True)
 
     @cached_property
     def observed(self) -> dict[str, float]:
@@ -158,8 +158,12 @@ class Comparison(Result):
             f"{words.count(len(table), 'statistic')}.{''.join(sides)}"
         )
 
+    @property
+    def label(self) -> str:
+        return "random states that meet the same constraints"
+
     def answers(self) -> list[str]:
-        return [self.verdict("random states that meet the same constraints")]
+        return [self.verdict(self.label)]
 
     @property
     def findings(self) -> Sequence[str]:
@@ -225,7 +229,7 @@ class Comparison(Result):
 
     def rows(self, state: Any) -> pd.DataFrame:
         """One sample as a table."""
-        return pd.DataFrame({"value": np.ravel(state)})
+        return pd.DataFrame({"state": [str(state)]})
 
     def file(self, state: Any) -> tuple[str, bytes]:
         """One sample as a file, with its extension."""
@@ -249,20 +253,26 @@ Kind = TypeVar("Kind", bound=Comparison)
 
 def sample(ensemble: Ensemble[Any], **options: Unpack[Options]) -> Comparison:
     """Compare the start of your own ensemble with its samples."""
+    if options.get("save") or options.get("resume"):
+        raise InputError(
+            "Only the built-in ensembles can be saved as they run. Use the result's `states`."
+        )
     if not ensemble.test(ensemble.start):
         raise InputError("The ensemble's start does not pass its own test.")
-    return compare(Comparison, ensemble, options)
+    sampler.in_order(measured := ensemble.measure(ensemble.start), list(measured))
+    return compare(Comparison, [ensemble], options)
 
 
 def compare(
     kind: Callable[..., Kind],
-    ensemble: Ensemble[Any],
+    ensembles: Sequence[Ensemble[Any]],
     options: Options,
     default_samples: int = 1000,
     most_kept: int = 10_000,
     notes: Sequence[str] = (),
     sources: Sequence[Path | None] = (),
 ) -> Kind:
+    """The last ensemble is the main one, and any before it are looser."""
     require_known(options, Options.__optional_keys__)
     count, seed = options.get("chains", 4), options.get("seed", 0)
     require_between("--chains", count, 2, 256)
@@ -272,13 +282,19 @@ def compare(
     inputs, save, keep = tuple(filter(None, sources)), options.get("save"), min(samples, most_kept)
     if save:
         check_output(save, inputs, (".csv", ".zip"))
-    checkpoint = Checkpoint(save, options.get("resume", False), (ensemble, samples, count, seed))
-    rngs, progress = chains.generators(seed, count), options.get("progress", chains.silent)
-    with chains.pool(ensemble, options.get("workers"), options.get("scheduler")) as pool:
-        run = sampler.sample(ensemble, rngs, samples, keep, pool, checkpoint, progress)
+    checkpoint = Checkpoint(save, options.get("resume", False), (ensembles, samples, count, seed))
+    runs = checkpoint.restore(sampler.Run, sampler.Chain) or [
+        sampler.begin(one, chains.generators(seed, count), samples) for one in ensembles
+    ]
+    progress = options.get("progress", chains.silent)
+    for ensemble, run in zip(ensembles, runs, strict=True):
+        with chains.pool(ensemble, options.get("workers"), options.get("scheduler")) as pool:
+            for _ in sampler.finish(ensemble, run, samples, keep, pool, progress):
+                checkpoint.save(runs)
     if save and keep < samples:
-        notes = [*notes, f"Samples are large, so only {keep:,} of them were saved."]
-    result = kind(ensemble, run, notes=tuple(notes), sources=inputs)
+        notes = [*notes, f"To keep the file small, only {keep:,} of the samples were saved."]
+    looser = list(map(kind, ensembles[:-1], runs))
+    result = kind(ensembles[-1], runs[-1], looser=looser, notes=tuple(notes), sources=inputs)
     if save:
         result.save_samples(save)
     checkpoint.remove()

@@ -2,7 +2,8 @@
 
 import math
 import time
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,8 @@ from numpy.random import Generator
 
 from collegium import chains
 from collegium.arrays import Floats
-from collegium.checkpoints import Checkpoint
 from collegium.ensembles.ensemble import Ensemble
+from collegium.errors import InputError
 
 ACCEPTABLE, AIM = 0.3, 0.1  # correlations between one sample and the next
 FEWEST_IN_TRIAL, MOST_IN_TRIAL = 16, 60
@@ -33,61 +34,71 @@ class Chain:
 
 @dataclass
 class Run:
+    names: list[str]  # of the statistics
     chains: list[Chain]
     thinning: int
     warm_up: int = 0  # proposals in each chain
     is_trial: bool = True
 
 
-def sample(
+def begin(ensemble: Ensemble[Any], rngs: list[Generator], samples: int) -> Run:
+    trial = int(np.clip(samples // (2 * len(rngs)), FEWEST_IN_TRIAL, MOST_IN_TRIAL))
+    names = list(ensemble.measure(ensemble.start))
+    return Run(names, [Chain(rng, ensemble.start, trial) for rng in rngs], max(ensemble.size, 1))
+
+
+def finish(
     ensemble: Ensemble[Any],
-    rngs: list[Generator],
+    run: Run,
     samples: int,
     keep: int,
     pool: chains.Pool,
-    checkpoint: Checkpoint,
     progress: chains.Progress,
-) -> Run:
-    trial = int(np.clip(samples // (2 * len(rngs)), FEWEST_IN_TRIAL, MOST_IN_TRIAL))
-    run = checkpoint.restore(Run, Chain) or Run(
-        [Chain(rng, ensemble.start, trial) for rng in rngs], max(ensemble.size, 1)
-    )
+) -> Iterator[None]:
+    """Change the run in place, and yield whenever it could be saved."""
     while True:
         while any(len(chain.draws) < chain.wanted for chain in run.chains):
             done, total = np.sum([(len(one.draws), one.wanted) for one in run.chains], axis=0)
             task = f"Warming up, {run.thinning:,} steps apart" if run.is_trial else "Sampling"
             progress(task, int(done), int(total))
-            run.chains = pool(partial(_advance, run.thinning), run.chains)
-            checkpoint.save(run)
+            run.chains = pool(partial(_advance, run.names, run.thinning), run.chains)
+            yield
         if not run.is_trial:
-            return run
+            return
+        trial, count = run.chains[0].wanted, len(run.chains)
         correlation = _correlation(np.array([chain.draws[trial // 4 :] for chain in run.chains]))
         # If it falls geometrically, this much wider a gap brings it down to the aim.
         widen = min(math.log(AIM) / math.log(np.clip(correlation, AIM, 0.99)), 8)
         most = max(ensemble.size, 1) * ensemble.most_sweeps
-        run = replace(
-            run,
-            thinning=min(round(run.thinning * widen), most),
-            warm_up=run.warm_up + trial * run.thinning,
-            is_trial=correlation > ACCEPTABLE and run.thinning < most,
-        )
-        counts, keeps = (
-            [(total + k) // len(rngs) for k in range(len(rngs))] for total in (samples, keep)
-        )
+        run.is_trial = correlation > ACCEPTABLE and run.thinning < most
+        run.warm_up += trial * run.thinning
+        run.thinning = min(round(run.thinning * widen), most)
         run.chains = [
-            Chain(chain.rng, chain.state, *((trial, 0) if run.is_trial else shares))
-            for chain, *shares in zip(run.chains, counts, keeps, strict=True)
+            Chain(chain.rng, chain.state, trial)
+            if run.is_trial
+            else Chain(chain.rng, chain.state, (samples + k) // count, (keep + k) // count)
+            for k, chain in enumerate(run.chains)
         ]
 
 
-def _advance(thinning: int, ensemble: Ensemble[Any], chain: Chain) -> Chain:
+def in_order(measured: Mapping[str, float], names: list[str]) -> list[float]:
+    values = [float(measured.get(name, math.nan)) for name in names]
+    if not values or len(measured) != len(names) or not all(map(math.isfinite, values)):
+        raise InputError(
+            f"`measure` must give a finite number for each of {names}, and no more. It gave "
+            f"{dict(measured)}."
+        )
+    return values
+
+
+def _advance(names: list[str], thinning: int, ensemble: Ensemble[Any], chain: Chain) -> Chain:
     """Where a step pauses makes no difference to the chain."""
     pause = time.monotonic() + STEP_SECONDS
     while len(chain.draws) < chain.wanted:
         chain.state, accepted = ensemble.walk(chain.state, thinning, chain.rng)
         chain.accepted += accepted
         measured, detail = ensemble.observe(chain.state)
-        chain.draws.append(list(map(float, (*measured.values(), ensemble.memory(chain.state)))))
+        chain.draws.append([*in_order(measured, names), ensemble.memory(chain.state)])
         chain.sums = chain.sums + np.array([detail, detail**2])
         if len(chain.states) < chain.kept:
             chain.states.append(chain.state)

@@ -48,8 +48,8 @@ class Items:
                 f"Several items are named {text!r}. Give a code: {words.some(alike, 12)}."
             )
         raise InputError(
-            f"{self.source.capitalize()} has no item "
-            f"{text!r}.{nearest(text, [*self.codes, *self.names])}"
+            f"There is no item {text!r} in {self.source}."
+            f"{nearest(text, [*self.codes, *self.names])}"
         )
 
     def select(self, patterns: Sequence[str], flag: str) -> dict[str, Floats | Texts]:

@@ -147,8 +147,8 @@ def _outcomes(table: Table, column: int, success: Sequence[str], above: float | 
         if absent := [value for value in success if cells.key(value) not in keys]:
             raise InputError(
                 f"{table.name}: no row has {absent[0]!r} in column {name!r}."
-                f"{nearest(absent[0], texts[:5000])} "
-                f"It holds {words.some(list(map(repr, texts)), 8)}."
+                f"{nearest(absent[0], texts[:5000])} It holds "
+                f"{words.some(list(map(repr, texts)), 8)}."
             )
         won = np.array([key in wanted for key in keys])
         unknown = ~won & [cells.is_missing(text) or is_withheld(text) for text in texts]

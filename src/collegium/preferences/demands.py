@@ -71,8 +71,7 @@ class Demand(Result):
         top = table.iloc[0]
         found.append(
             f"Of {words.count(self.applicants, 'applicant')}, the most should put {top['name']} "
-            "first: "
-            f"{top['first_choices']:,.0f} (90% interval {top['first_choices_90_low']:,} to "
+            f"first: {top['first_choices']:,.0f} (90% interval {top['first_choices_90_low']:,} to "
             f"{top['first_choices_90_high']:,})."
         )
         if "seats" in table:
@@ -82,9 +81,8 @@ class Demand(Result):
             )
             found.append(
                 f"Of {words.count(table['seats'].count(), 'course')} with known seats, "
-                f"{over.sum():,} will very likely "
-                f"have more first choices than seats, and {under.sum():,} fewer mentions than "
-                "seats."
+                f"{over.sum():,} will very likely have more first choices than seats, and "
+                f"{under.sum():,} fewer mentions than seats."
             )
         if coverage := self.coverage:
             found.append(

@@ -87,8 +87,8 @@ class Feature:
         if outside.sum() > max(np.isfinite(values).sum() / 2, 5):
             raise InputError(
                 f"{table.name}: most values of {self.column!r} are outside the fit's, which run "
-                "from "
-                f"about {self.knots[0]:g} to {self.knots[-1]:g}. Check that the scale is the same."
+                f"from about {self.knots[0]:g} to {self.knots[-1]:g}. Check that the scale is the "
+                "same."
             )
         return values
 

@@ -64,8 +64,7 @@ def of_predictor(predictor: Predictor) -> list[Section]:
             [
                 method + (f" It also uses {words.some(used, 20)}." if used else ""),
                 "Lists reflect strategy and entry scores as well as taste, and the model cannot "
-                "tell "
-                "them apart. It describes this cohort's habits, and shows no cause.",
+                "tell them apart. It describes this cohort's habits, and shows no cause.",
             ],
         ),
     ]
@@ -118,14 +117,11 @@ def of_demand(demand: Demand) -> list[Section]:
             "Method and limits",
             [
                 "Lists are drawn from the fit, choice by choice. Intervals cover chance in who "
-                "applies "
-                "and the limited number of fitted lists. They do not cover a change in taste from "
-                "one "
-                "year to the next, which can be larger.",
+                "applies and the limited number of fitted lists. They do not cover a change in "
+                "taste from one year to the next, which can be larger.",
                 "A closed course is struck from each list, and the next open choice moves up. "
-                "Nobody "
-                "adds a course in its place, applies elsewhere or reacts to changed entry scores. "
-                "Applying is not being admitted: seats are only shown for comparison.",
+                "Nobody adds a course in its place, applies elsewhere or reacts to changed entry "
+                "scores. Applying is not being admitted: seats are only shown for comparison.",
             ],
         ),
     ]

@@ -84,11 +84,13 @@ class Analysis:
         clues = {}
         for one in self.fields:
             value = options.get(one.name)
-            if isinstance(value, File) and message.startswith(value.name):
+            if isinstance(value, File) and message.startswith(
+                (f"{value.name}:", f"{value.name},", f"{value.name} is")
+            ):
                 return one.name
             if value is not None or one.rare:
                 clues[rf"--{one.name.replace('_', '-')}(?![\w-])"] = one.name
-            if one.kind in ("column", "columns"):
+            if one.kind in ("column", "columns", "values"):
                 for column in value if isinstance(value, list) else filter(None, [value]):
                     clues[re.escape(repr(column))] = one.name
         places = [

@@ -164,10 +164,8 @@ def _run(name: str, source: File, options: Options, report: Report) -> None:
     result, command, extras, kept = ANALYSES[name].run(source, options, progress)
     progress("Writing the report", 0, 0)
     report({"command": command, "title": result.title} | ({"kept": kept} if kept else {}))
-    for file in DOWNLOADS:
-        report({file: WRITERS[PurePath(file).suffix](result)})
-    for file, write in extras.items():
-        report({file: write()})
+    for file in (DOWNLOADS[0], *extras, *DOWNLOADS[1:]):
+        report({file: extras[file]() if file in extras else WRITERS[PurePath(file).suffix](result)})
 
 
 def _calculator(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -34,17 +34,16 @@ class MetabolicComparison(Comparison):
     """`ensembles` has the statistics of each ensemble, when several were compared."""
 
     bounds: tuple[Floats, Floats]  # in the first medium
-    looser: Sequence[MetabolicComparison] = field(default=())
 
     @property
     def label(self) -> str:
         networks = self.ensemble
-        parts = ["capped metabolites"] * networks.caps_metabolites
-        parts += ["unblocked"] * bool(len(networks.movable) < (~networks.universe.fixed).sum())
-        parts += [f"growth in {words.count(len(networks.media), 'medium', 'media')}"] * bool(
-            networks.media
-        )
-        return ", ".join(parts) or "size only"
+        parts = {
+            "capped metabolites": networks.caps_metabolites,
+            "unblocked": len(networks.movable) < (~networks.universe.fixed).sum(),
+            f"growth in {words.count(len(networks.media), 'medium', 'media')}": networks.media,
+        }
+        return ", ".join(text for text, holds in parts.items() if holds) or "size only"
 
     @property
     def title(self) -> str:
@@ -130,15 +129,13 @@ class MetabolicComparison(Comparison):
         currency = np.array(networks.universe.metabolites)[networks.currency].tolist()
         return [
             "One reaction at a time is swapped for another from the universe. Exchanges, biomass "
-            "and "
-            "forced reactions stay."
+            "and forced reactions stay."
             + f" Flux balance analysis must give growth of at least {media}."
             * bool(media),
             "The graph joins each reaction's substrates to its products, without the commonest "
             f"metabolites ({words.some(currency, 40) or 'none here'}). Fully coupled reactions "
-            "always "
-            "carry flux in proportion, with every exchange open. The more of them, the more "
-            "modular the network.",
+            "always carry flux in proportion, with every exchange open. The more of them, the "
+            "more modular the network.",
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -194,12 +191,10 @@ def metabolic(
         _medium(name, merged, *own, least_growth) for name, own in bounds if "growth" in constraints
     ]
 
-    *looser, last = _ladder(merged, constraints, media, compare)
+    ladder = _ladder(merged, constraints, media, compare)
     kind = partial(MetabolicComparison, bounds=bounds[0][1])
     sources = [*(file.path for file in files), *(path for _, _, path in tables)]
-    found = result.compare(kind, last, options, SAMPLES, notes=notes, sources=sources)
-    unsaved: Options = {**options, "save": None, "resume": False}
-    return replace(found, looser=[result.compare(kind, one, unsaved, SAMPLES) for one in looser])
+    return result.compare(kind, ladder, options, SAMPLES, notes=notes, sources=sources)
 
 
 def _each(sources: Any) -> list[Any]:
@@ -216,9 +211,8 @@ def _medium(
     if growth < least:
         raise InputError(
             f"The model's growth in {name} is {growth:.3g}, under the {least:.3g} that counts as "
-            "alive. A medium "
-            "must list all that can be taken up, minerals too. Cycles that make energy from "
-            "nothing do not count."
+            "alive. A medium must list all that can be taken up, minerals too. Cycles that make "
+            "energy from nothing do not count."
         )
     return Medium.of(name, universe, lower, upper, least)
 

@@ -86,29 +86,17 @@ def close_cycles(universe: Universe, notes: list[str]) -> Universe:
 
 
 def _hydrolysis(universe: Universe) -> Flags:
-    """The model's own ATP + H₂O → ADP + Pᵢ: by its formulas, its names, or a forced flux."""
-    found, matrix = np.zeros(len(universe.reactions), bool), universe.matrix
-    for k in np.flatnonzero(
-        universe.real & ~universe.boundary & ~universe.biomass & (universe.upper > 0)
-    ):
-        span = slice(*matrix.indptr[k : k + 2])
-        used = matrix.indices[span][matrix.data[span] < 0]
-        kinds = {
-            "atp"
-            if re.fullmatch(r"C10H1[2-6]N5O13P3", formula)
-            or re.match(r"(?i)(atp|cpd00002)\b", name)
-            else "water"
-            if formula == "H2O" or re.match(r"(?i)(h2o|cpd00001)\b", name)
-            else name
-            for formula, name in (
-                (universe.formulas[m], universe.metabolites[m].replace("_", " ")) for m in used
-            )
-        }
-        plain = kinds in ({"atp"}, {"atp", "water"}) and span.stop - span.start <= 5
-        made = {universe.formulas[m][:3] for m in matrix.indices[span][matrix.data[span] > 0]}
-        found[k] = plain and (universe.lower[k] > 0 or "C10" in made or made <= {""})
-    return (
-        found & (universe.lower > 0)
-        if (found & (universe.lower > 0)).any()
-        else found & (found.cumsum() == 1)
-    )
+    """The model's own ATP + H₂O → ADP + Pᵢ: its maintenance reaction, or else the first."""
+
+    def metabolites(formula: str, name: str) -> Flags:
+        pairs = zip(universe.formulas, universe.metabolites, strict=True)
+        return np.array([bool(re.fullmatch(formula, f) or re.match(name, n)) for f, n in pairs])
+
+    atp = metabolites(r"C10H1[2-6]N5O13P3", r"(?i)(atp|cpd00002)(\b|_)")
+    adp = metabolites(r"C10H1[2-5]N5O10P2", r"(?i)(adp|cpd00008)(\b|_)")
+    water = metabolites("H2O", r"(?i)(h2o|cpd00001)(\b|_)")
+    uses, makes = (universe.matrix < 0).T, (universe.matrix > 0).T
+    found = universe.real & (universe.upper > 0) & (makes.sum(axis=1) <= 3)
+    found &= (uses @ atp) & (makes @ adp) & ~(uses @ ~(atp | water))
+    forced = found & (universe.lower > 0)
+    return np.asarray(forced if forced.any() else found & (found.cumsum() == 1))

@@ -73,8 +73,8 @@ def merge(sources: Sequence[File], notes: list[str]) -> Universe:
         ]:
             notes.append(
                 f"{file.name}: kept the earlier equation of "
-                f"{words.count(len(clashes), 'reaction')} "
-                f"that it writes otherwise ({words.some(clashes)})."
+                f"{words.count(len(clashes), 'reaction')} that it writes otherwise "
+                f"({words.some(clashes)})."
             )
         reactions |= {one.id: one for one in fresh if one.id not in reactions}
         metabolites |= {one.id: one for one in model.metabolites if one.id not in metabolites}

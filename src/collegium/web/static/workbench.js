@@ -169,8 +169,10 @@ async function run(event) {
       if (shown === job) offer(job, state);
     }
   } catch (error) {
-    if (running === job) finish("It could not be run: see the message above.");
-    else if (shown !== job) return;
+    if (running === job) {
+      drop(job);
+      finish("It could not be run: see the message above.");
+    } else if (shown !== job) return;
     complain(error);
   }
 }
