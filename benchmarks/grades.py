@@ -1,13 +1,9 @@
 """Speed and accuracy of degree forecasts: python -m benchmarks.grades [PART]..."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from benchmarks.common import best_of, collegium, real, run_parts
+from benchmarks.common import best_of, real, run_parts
 from collegium import grades
 from collegium.grades.scheme import parse_scheme
 from tests.grades.common import EIGHT, mardia_held_out, ubc_log_losses
@@ -51,33 +47,6 @@ def speed():
         )
 
 
-def commands():
-    takes = [f"--take={name}" for name in EIGHT]
-    flags = ["--scheme=oxford-ppe", "--correlation=0.196"]
-    ppe, rng = real("grades/ppe_papers.csv"), np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as folder:
-        print("forecast:", collegium("grades", "forecast", ppe, *flags, *takes))
-        print(
-            "with a report:",
-            collegium("grades", "forecast", ppe, *flags, *takes, "--out", Path(folder, "f.html")),
-        )
-        print("choose:", collegium("grades", "choose", ppe, *flags, *takes[:3], "--percentile=75"))
-        columns = ["--paper=Subject", "--paper=Course", "--subject=Subject", "--year=Year"]
-        print(
-            "fit, 3,839 rows:", collegium("grades", "fit", real("grades/ubc_bands.csv"), *columns)
-        )
-        many, marks = Path(folder, "many.csv"), Path(folder, "marks.csv")
-        names = [*EIGHT, *(f"P{k}" for k in range(4992))]
-        frame = pd.DataFrame(
-            {"paper": names, "mean": rng.normal(65, 2, 5000), "sd": rng.uniform(3, 9, 5000)}
-        )
-        frame.to_csv(many, index=False)
-        print("forecast among 5,000 papers:", collegium("grades", "forecast", many, *flags, *takes))
-        print("choose among them:", collegium("grades", "choose", many, *flags, *takes[:3]))
-        pd.DataFrame(rng.integers(45, 85, (100_000, 8)), columns=EIGHT).to_csv(marks, index=False)
-        print("classify 100,000:", collegium("grades", "classify", marks, flags[0]))
-
-
 def accuracy():
     path, options = real("grades/ppe_papers.csv"), {"take": EIGHT, "continuous": True}
     chances = [
@@ -98,4 +67,4 @@ def accuracy():
 
 
 if __name__ == "__main__":
-    run_parts(speed, commands, accuracy)
+    run_parts(speed, accuracy)

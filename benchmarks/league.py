@@ -70,16 +70,10 @@ def lme4():
             min(column, key=lambda run: run.cpu_seconds) for column in zip(*runs, strict=True)
         )
         print("ours:", ours)
-        print("with --json:", collegium("league", table, *FLAGS, "--json"))
-        print(
-            "with a report:", collegium("league", table, *FLAGS, "--out", Path(folder, "out.html"))
-        )
         for run in theirs:
             print(f"lme4: {run}; {run.cpu_seconds / ours.cpu_seconds:.1f}x the CPU time")
         if not theirs:
             print("Skipped lme4: install r-cran-lme4.")
-        simulate(200_000, np.random.default_rng(3)).to_csv(table, index=False)
-        print("200,000 institutions:", collegium("league", table, *FLAGS, "--out", out))
 
 
 def coverage():

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.common import best_of, collegium, real, run_parts
-from collegium import chains, examples, preferences
+from collegium import chains, preferences
 from collegium.checkpoints import Checkpoint
 from collegium.inputs.items import read_items
 from collegium.inputs.lists import read_lists
@@ -188,16 +188,6 @@ def memory():
         print(f"{run.json['convergence']['sweeps']} sweeps: {run}", flush=True)
 
 
-def small():
-    example = [examples.path("applicants.csv"), "--choices", "pref*"]
-    with tempfile.TemporaryDirectory() as folder:
-        fit = Path(folder, "fit")
-        print("help:", collegium("--help"))
-        print("cluster:", collegium("preferences", "cluster", *example, "--save", fit))
-        print("score:", collegium("preferences", "score", fit, *example))
-        print("report:", collegium("preferences", "report", fit, "--out", Path(folder, "r.html")))
-
-
 def exactness():
     rng = np.random.default_rng(11)
     for shared in (False, True):
@@ -212,6 +202,4 @@ def exactness():
 
 
 if __name__ == "__main__":
-    run_parts(
-        passes, planted, held_out, whole_runs, whole_runs_2016, samplers, memory, small, exactness
-    )
+    run_parts(passes, planted, held_out, whole_runs, whole_runs_2016, samplers, memory, exactness)
