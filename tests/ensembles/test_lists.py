@@ -7,13 +7,16 @@ import pytest
 from scipy import stats
 
 from collegium import InputError, ensembles, examples
+from collegium.ensembles import swaps
 from collegium.ensembles.swaps import Swaps
 from tests.ensembles.common import check_uniform, unstructured_p_values
 
 APPLICANTS, COURSES = examples.path("applicants.csv"), examples.path("courses.csv")
 
 
-def test_every_set_of_lists_with_the_same_margins_is_equally_likely():
+@pytest.mark.parametrize("window", [3, 100])
+def test_every_set_of_lists_with_the_same_margins_is_equally_likely(window, monkeypatch):
+    monkeypatch.setattr(swaps, "WINDOW", window)
     start = np.array([[0, 1, 2], [0, 3, -1], [0, -1, -1], [1, -1, -1]], np.int16)
     lists = [list(combinations(range(4), length)) for length in (3, 2, 1, 1)]
     viable = [one for one in product(*lists) if sorted(sum(one, ())) == [0, 0, 0, 1, 1, 2, 3]]

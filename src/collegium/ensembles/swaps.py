@@ -11,7 +11,7 @@ from collegium.ensembles.ensemble import Ensemble
 
 STRONGEST = "strongest pair"
 MOST_PAIRED, PAIRS_SHOWN = 2000, 100
-STEPS_AT_ONCE = 8192
+STEPS_AT_ONCE, WINDOW = 8192, 8192
 RANKS = 512  # more than any list has
 
 
@@ -30,7 +30,7 @@ class Swaps(Ensemble[Ints]):
     @cached_property
     def _places(self) -> tuple[Ints, Ints, Ints]:
         """Group by group, each choice's list and rank in one number; each list's group; and where
-        each group's choices start. They are compact because a swap's time goes on fetching them."""
+        each group's choices start."""
         owner, rank = np.nonzero(self.start >= 0)
         places = (owner * RANKS + rank)[np.argsort(self.groups[owner], kind="stable")]
         starts = np.append(0, np.bincount(self.groups[owner]).cumsum())
@@ -53,7 +53,7 @@ class Swaps(Ensemble[Ints]):
         state, accepted = state.copy(), 0
         for done in range(0, steps, STEPS_AT_ONCE):
             accepted += _swap(
-                state, *self._places, rng.random((min(steps - done, STEPS_AT_ONCE), 2))
+                state, *self._places, rng.random(min(steps - done, STEPS_AT_ONCE) + 2), WINDOW
             )
         return state, accepted
 
@@ -108,19 +108,20 @@ class Swaps(Ensemble[Ints]):
 
 
 @kernel
-def _swap(choices: Ints, places: Ints, groups: Ints, starts: Ints, uniforms: Floats) -> int:
-    # All places are fetched first, so that the processor can wait for many at once.
-    ones, twos = np.empty(len(uniforms), np.uint32), np.empty(len(uniforms), np.uint32)
-    for step in range(len(uniforms)):
-        ones[step] = places[np.uint32(uniforms[step, 0] * len(places))]
-    for step in range(len(uniforms)):
-        group = groups[ones[step] // RANKS] if len(starts) > 2 else 0
-        size = starts[group + 1] - starts[group]
-        twos[step] = places[np.uint32(starts[group] + int(uniforms[step, 1] * size))]
-    accepted = 0
-    for step in range(len(uniforms)):
-        a, b = np.uint32(ones[step] // RANKS), np.uint32(twos[step] // RANKS)
-        i, j = np.uint32(ones[step] % RANKS), np.uint32(twos[step] % RANKS)
+def _swap(
+    choices: Ints, places: Ints, groups: Ints, starts: Ints, uniforms: Floats, window: int
+) -> int:
+    """Each place in a run from a random start swaps with a random one in a random window of its
+    group, which keeps large data in the cache. Any pairs that are chosen without a look at the
+    state keep all states equally likely."""
+    accepted, one = 0, int(uniforms[0] * len(places))
+    for uniform in uniforms[2:]:
+        one = one + 1 if one + 1 < len(places) else 0
+        a, i = np.uint32(places[one] // RANKS), np.uint32(places[one] % RANKS)
+        first, size = starts[groups[a]], starts[groups[a] + 1] - starts[groups[a]]
+        offset = int(uniforms[1] * size) + int(uniform * min(size, window))
+        two = places[np.uint32(first + (offset if offset < size else offset - size))]
+        b, j = np.uint32(two // RANKS), np.uint32(two % RANKS)
         x, y = choices[a, i], choices[b, j]
         repeats = False
         for rank in range(choices.shape[1]):
