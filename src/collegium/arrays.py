@@ -39,6 +39,12 @@ def as_sparse(entries: Any, shape: tuple[int, int] | None = None) -> Sparse:
     return cast(Sparse, csr_array(entries, shape, np.float32))
 
 
+def item_counts(choices: Ints, n_items: int) -> Ints:
+    """[2, item] first choices and mentions, from [list, rank] items padded with -1."""
+    parts = choices[:, 0], choices
+    return np.array([np.bincount(one[one >= 0], minlength=n_items) for one in parts])
+
+
 def lowest_whole(reached: Callable[[Floats], Flags], low: Floats, high: Floats) -> Floats:
     """For each element, by bisection, the lowest whole number in [low, high] that has `reached`."""
     while (low < high).any():

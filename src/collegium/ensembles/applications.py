@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.arrays import Ints
+from collegium.arrays import Ints, item_counts
 from collegium.ensembles import significance
 from collegium.ensembles.result import LEVEL, Comparison, Options, compare
 from collegium.errors import InputError, LimitError
 from collegium.inputs.lists import ListOptions, RankedLists, read_lists_and_items
-from collegium.inputs.reader import Names, Source, several
+from collegium.inputs.reader import Names, Source, only, several
 from collegium.report.blocks import Block, Grid, Section
 
 MOST_PAIRS = 200_000_000  # of choices on one list, over all lists
@@ -139,13 +139,9 @@ def lists(
     """
     from collegium.ensembles.swaps import MOST_PAIRED, STRONGEST, Swaps
 
-    layout = {
-        name: value for name, value in options.items() if name in ListOptions.__optional_keys__
-    }
+    layout = only(ListOptions, options)
     sampling = cast(Options, {name: value for name, value in options.items() if name not in layout})
-    data = read_lists_and_items(
-        lists, items, items_sheet, several(within), **cast(ListOptions, layout)
-    )
+    data = read_lists_and_items(lists, items, items_sheet, several(within), **layout)
     table, lengths = data.owners, data.lengths.astype(np.int64)
     if lengths.max() < 2 or lengths.min() == len(data.items):
         raise InputError(
@@ -171,7 +167,7 @@ def lists(
         )
     table.note("could not shuffle {} alone in a group", np.bincount(groups)[groups] == 1, "list")
 
-    mentions = np.bincount(data.choices[data.choices >= 0], minlength=len(data.items))
+    mentions = item_counts(data.choices, len(data.items))[1]
     order = np.argsort(-mentions, kind="stable")
     if np.count_nonzero(mentions) > MOST_PAIRED:
         table.notes.append(f"Pairs are searched only among the {MOST_PAIRED:,} most listed items.")

@@ -23,9 +23,9 @@ from collegium.inputs.reader import (
     Source,
     TableOptions,
     assignments,
+    only,
     require_known,
     several,
-    table_options,
 )
 
 SURPRISING = 4.0
@@ -145,7 +145,9 @@ def check(papers: Source | Papers, *, scheme: SchemeSource, **options: Unpack[Op
 def _degree(source: Source | Papers, rules: SchemeSource, options: Options) -> Degree:
     require_known(options, Options.__optional_keys__)
     scheme = load_scheme(rules)
-    papers = source if isinstance(source, Papers) else read_papers(source, **table_options(options))
+    papers = (
+        source if isinstance(source, Papers) else read_papers(source, **only(TableOptions, options))
+    )
     settings = scheme.settings
     rho = _first(options.get("correlation"), settings.correlation)
     if rho is None:

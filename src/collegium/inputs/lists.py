@@ -20,10 +20,10 @@ from collegium.inputs.reader import (
     Source,
     TableOptions,
     fetch,
+    only,
     read_table,
     require_known,
     several,
-    table_options,
 )
 from collegium.inputs.tables import Table
 
@@ -85,7 +85,7 @@ def read_lists(
             )
         return _repair(_from_preflib(file, items))
 
-    table = read_table(file, [*layout, *wanted], **table_options(options))
+    table = read_table(file, [*layout, *wanted], **only(TableOptions, options))
     if choices:
         return _repair(layouts.from_choices(table, choices, items))
     if ranks:
@@ -122,7 +122,7 @@ def read_people(
 ) -> tuple[Table, RankedLists | None]:
     """A row for each person, and their lists if the options or the file say where those are."""
     require_known(options, ListOptions.__optional_keys__)
-    file, reading = fetch(source, options.get("encoding")), table_options(options)
+    file, reading = fetch(source, options.get("encoding")), only(TableOptions, options)
     has_layout = any(value for name, value in options.items() if name not in reading)
     if has_layout or (isinstance(file, File) and is_preflib(file)):
         data = read_lists(file, items, wanted, **options)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack, cast
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 from narwhals.typing import IntoFrame
@@ -18,6 +18,7 @@ from collegium.inputs.tables import Table, matches, note
 
 Source: TypeAlias = FileSource | IntoFrame
 Names: TypeAlias = str | Sequence[str]
+Some = TypeVar("Some")
 
 HEADER_WITHIN = 100
 # What a row below the table starts with. A remark could be a name, so it must stand alone.
@@ -55,10 +56,10 @@ def assignments(given: Mapping[str, object] | Names, flag: str, form: str) -> di
     return found
 
 
-def table_options(options: Mapping[str, object]) -> TableOptions:
-    return cast(
-        TableOptions, {k: v for k, v in options.items() if k in TableOptions.__optional_keys__}
-    )
+def only(kind: type[Some], options: Mapping[str, object]) -> Some:
+    """Those of the options that this typed dictionary has."""
+    known = kind.__annotations__
+    return cast(Some, {name: value for name, value in options.items() if name in known})
 
 
 def require_known(options: Iterable[str], known: Iterable[str]) -> None:

@@ -122,6 +122,11 @@ class Table:
             return values
         return self.labels(column)
 
+    def variables(self, patterns: Sequence[str]) -> dict[str, Floats | Texts]:
+        """By name, each column that any of these names or globs fits."""
+        columns = dict.fromkeys(k for pattern in patterns for k in self.find_all(pattern))
+        return {self.columns[k]: self.variable(k) for k in columns}
+
     def labels(self, column: int) -> Texts:
         """Each name in its commonest spelling, and "" where it is missing."""
         name, texts = self.columns[column], self.cells[:, column]

@@ -68,8 +68,7 @@ def cluster(
     data = read_lists_and_items(
         lists, items, items_sheet, [*several(describe), *several(id)], **layout
     )
-    columns = dict.fromkeys(k for name in several(describe) for k in data.owners.find_all(name))
-    described = {data.owners.columns[k]: data.owners.variable(k) for k in columns}
+    described = data.owners.variables(several(describe))
     people = identify(data, id or layout.get("person"))
 
     arrays = as_arrays(data)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from collegium import chains, words
-from collegium.arrays import Flags, Floats
+from collegium.arrays import Flags, Floats, item_counts
 from collegium.errors import InputError, require_between
 from collegium.inputs.lists import ListOptions, RankedLists, read_people
 from collegium.inputs.reader import Names, Source, several
@@ -215,7 +215,8 @@ def _table(
     )
     raised = np.maximum(shares, shares[0] + gained)
     support = predictor.totals.support + (raised - shares) * sum(predictor.lengths)
-    for name, share, behind in zip(MEASURES, raised, support, strict=True):
+    real_counts = [None, None] if real is None else item_counts(real.choices, len(table))
+    for name, share, behind, seen in zip(MEASURES, raised, support, real_counts, strict=True):
         counts = Counts(size, share, behind)
         table[name] = size * counts.share
         table[f"{name}_90_low"], table[f"{name}_90_high"] = (
@@ -226,9 +227,8 @@ def _table(
             table["p_over_seats"] = np.where(
                 np.isnan(seats), np.nan, 1 - counts.cdf(np.floor(np.nan_to_num(seats)))
             )
-        if real is not None:
-            chosen = real.choices[:, : 1 if name == "first_choices" else None]
-            table[f"real_{name}"] = np.bincount(chosen[chosen >= 0], minlength=len(table))
+        if seen is not None:
+            table[f"real_{name}"] = seen
     return table
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from collegium import chains
-from collegium.arrays import Floats, Sparse
+from collegium.arrays import Floats, Sparse, item_counts
 from collegium.checkpoints import Checkpoint
 from collegium.errors import InputError
 from collegium.inputs import cells
@@ -119,12 +119,11 @@ def _about_people(
         options.get("item"),
     )
     chosen = {k for names in patterns for name in several(names) for k in table.find_all(name)}
-    columns = dict.fromkeys(k for name in using for k in table.find_all(name))
-    if own := [table.columns[k] for k in columns if k in chosen]:
+    if own := [table.columns[k] for name in using for k in table.find_all(name) if k in chosen]:
         raise InputError(
             f"--using {own[0]!r} is part of the lists, so it would give the answer away."
         )
-    return {table.columns[k]: table.variable(k) for k in columns}
+    return table.variables(using)
 
 
 def _encode(
@@ -167,10 +166,7 @@ def _items(
     rng: Generator,
 ) -> tuple[str, list[Item]]:
     items, count = data.items, len(data.items)
-    firsts, mentions = (
-        np.bincount(chosen[chosen >= 0], minlength=count)
-        for chosen in (data.choices[:, 0], data.choices)
-    )
+    firsts, mentions = item_counts(data.choices, count)
     points = np.full((count, 2), np.nan)
     shown = np.argsort(-mentions, kind="stable")[: min(np.count_nonzero(mentions), MOST_MAPPED)]
     if chooser and chooser.longest > 1 and len(shown) > 3:

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from collegium import decisions, ensembles, grades, league, preferences
 from collegium.chains import Progress
 from collegium.grades.scheme import BUNDLED
 from collegium.inputs.files import File
 from collegium.inputs.lists import ListOptions, read_lists_and_items
+from collegium.inputs.reader import only
 from collegium.report import formats
 from collegium.web import guesses, previews
 from collegium.web.forms import Analysis, Field, Options, Outcome, command
@@ -64,7 +64,7 @@ def _families(source: File, options: Options, progress: Progress) -> Outcome:
 def _demand(source: File, options: Options, progress: Progress) -> Outcome:
     asked: Options = {name: options.pop(name) for name in ("close", "count") if name in options}
     if "close" in asked:  # a mistyped course should not wait for the fit
-        layout: Any = {k: v for k, v in options.items() if k in ListOptions.__optional_keys__}
+        layout = only(ListOptions, options)
         data = read_lists_and_items(
             source, options.get("items"), options.get("items_sheet"), (), **layout
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from collegium import chains
-from collegium.arrays import Floats, Sparse
+from collegium.arrays import Floats, Sparse, item_counts
 from collegium.preferences.context import strengths
 from collegium.preferences.context.network import Network, Sample, chances
 
@@ -51,7 +51,7 @@ class Totals(NamedTuple):
     @classmethod
     def of(cls, sample: Sample, attributes: Sparse) -> "Totals":
         choices, n_items = sample.choices, attributes.shape[0]
-        counts = [np.bincount(one[one >= 0], minlength=n_items) for one in (choices[:, 0], choices)]
+        counts = item_counts(choices, n_items)
         mentions = strengths.smooth(counts[1], np.ones(n_items), attributes)
         firsts = strengths.smooth(counts[0], mentions[0], attributes)
         means, support = np.stack([firsts, mentions], axis=1)
