@@ -72,7 +72,8 @@ def _threads(workers: int | None) -> Iterator[ThreadPoolExecutor]:
         require_between("--workers", workers, 1, 1024)
     threads = ThreadPoolExecutor(workers or cpu_count())
     try:
-        yield threads
+        with one_core_each():
+            yield threads
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
 

@@ -45,12 +45,31 @@ def wirings(edges, patterns, keep_degrees):
     return Wirings(matrix, np.array(patterns, bool), keep_degrees)
 
 
+def edge_set(state):
+    return frozenset(map(tuple, state.tolist()))
+
+
+@pytest.mark.parametrize("keep_degrees", [False, True])
+def test_the_compiled_walk_is_the_plain_one_and_keeps_rules_for_many_patterns(keep_degrees):
+    rng = np.random.default_rng(0)
+    inputs = rng.integers(2, size=(30, 5))  # their pairs fill several words
+    patterns = np.hstack([inputs, inputs[:, :4] & inputs[:, 1:], inputs[:, :2]]).tolist()
+    edges = [(k, k) for k in range(5)] + [(k + j, k + 5) for k in range(4) for j in (0, 1)]
+    ensemble = wirings([*edges, (0, 9), (1, 10), (9, 1), (10, 2), (7, 3)], patterns, keep_degrees)
+    (quick, accepted), (plain, also) = (
+        walk(ensemble, ensemble.start, 3000, np.random.default_rng(1))
+        for walk in (Wirings.walk, ensembles.Ensemble.walk)
+    )
+    assert (quick == plain).all() and accepted == also > 10
+    assert has_rules(np.argwhere(ensemble.matrix(quick)), patterns)
+
+
 def test_moving_an_edge_visits_viable_wirings_evenly():
     patterns, loop = [(0, 0, 0, 0), (1, 1, 1, 0)], (2, 2)
     every = combinations(permutations(range(4), 2), 3)
     viable = [frozenset(edges) for edges in every if has_rules([*edges, loop], patterns)]
     check_uniform(
-        wirings([(0, 1), (1, 0), (2, 3), loop], patterns, False), frozenset, viable, 3000, 100
+        wirings([(0, 1), (1, 0), (2, 3), loop], patterns, False), edge_set, viable, 3000, 100
     )
 
 
@@ -67,14 +86,14 @@ def test_crossing_edges_visits_viable_wirings_with_the_same_degrees_evenly():
         one for one in combinations(permutations(range(5), 2), 7) if degrees(one) == degrees(real)
     )
     viable = [frozenset(edges) for edges in every if has_rules(edges, patterns)]
-    check_uniform(wirings(real, patterns, True), frozenset, viable, 3000, 100)
+    check_uniform(wirings(real, patterns, True), edge_set, viable, 3000, 100)
 
 
 def test_each_connected_triad_is_exactly_one_motif():
     counts = np.zeros(len(MOTIFS))
     for size in range(1, 7):
         for edges in combinations(permutations(range(3), 2), size):
-            found = list(wirings(edges, [(0, 0, 0)], False).measure(list(edges)).values())
+            found = list(wirings(edges, [(0, 0, 0)], False).measure(np.array(edges)).values())
             assert sum(found) == (len(set(map(frozenset, edges))) > 1)
             counts += found
     # The triad census: 021D, 021U, 021C, 111D, 111U, 030T, 030C, 201, 120D, 120U, 120C, 210, 300.

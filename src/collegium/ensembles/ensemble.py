@@ -23,6 +23,12 @@ class Ensemble(ABC, Generic[State]):
     size: int = 1  # how many parts can move: the fewest proposals between samples
     most_sweeps: int = 256  # the most proposals between samples, as a multiple of `size`
 
+    def __init_subclass__(cls) -> None:
+        """A compiled walk knows only its own moves and test, so one with others walks plainly."""
+        super().__init_subclass__()
+        if vars(cls).keys() & {"propose", "test"} and "walk" not in vars(cls):
+            cls.walk = Ensemble.walk  # type: ignore[method-assign]
+
     @abstractmethod
     def propose(self, state: State, rng: Generator) -> State | None:
         """A changed copy, or None for a move that cannot be made. Going from one state to another

@@ -11,7 +11,6 @@ from collegium import words
 from collegium.arrays import Flags
 from collegium.ensembles.bnet import BooleanNetwork, read_bnet
 from collegium.ensembles.result import Comparison, Options, compare
-from collegium.ensembles.wirings import Wirings
 from collegium.errors import InputError, LimitError
 from collegium.inputs import cells
 from collegium.inputs.files import FileSource, open_file
@@ -98,6 +97,8 @@ def genes(
 
     The arguments are the flags of `collegium ensemble genes`.
     """
+    from collegium.ensembles.wirings import Wirings
+
     file = open_file(network)
     model = read_bnet(file)
     notes, sources = list(model.notes), [file.path]
@@ -119,14 +120,12 @@ def genes(
     if len(patterns) < 2:
         notes.append("With fewer than two steady states, every wiring is viable.")
     wirings = Wirings(model.wiring, patterns, keep_degrees)
-    if not wirings.start:
+    if not wirings.size:
         raise InputError(f"{file.name} has no edge between two genes.")
-    if broken := [
-        gene for gene, bits in zip(model.genes, wirings.untold(wirings.start), strict=True) if bits
-    ]:
+    if broken := wirings.without_rules(wirings.start):
         raise InputError(
             f"No rules on the wiring of {file.name} can keep these patterns steady: two of them "
-            f"differ on {broken[0]!r} but agree on all of its regulators."
+            f"differ on {model.genes[broken[0]]!r} but agree on all of its regulators."
         )
     return compare(
         partial(GenesComparison, genes=model.genes),

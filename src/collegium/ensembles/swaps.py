@@ -37,7 +37,7 @@ class Swaps(Ensemble[Ints]):
         return places.astype(np.int32), self.groups.astype(np.int32), starts
 
     def propose(self, state: Ints, rng: Generator) -> Ints | None:
-        moved, accepted = self._swapped(state, 1, rng)
+        moved, accepted = Swaps.walk(self, state, 1, rng)
         return moved if accepted else None
 
     def test(self, state: Ints) -> bool:
@@ -45,11 +45,6 @@ class Swaps(Ensemble[Ints]):
         return True
 
     def walk(self, state: Ints, steps: int, rng: Generator) -> tuple[Ints, int]:
-        if type(self).test is not Swaps.test:  # a further constraint must see every proposal
-            return super().walk(state, steps, rng)
-        return self._swapped(state, steps, rng)
-
-    def _swapped(self, state: Ints, steps: int, rng: Generator) -> tuple[Ints, int]:
         state, accepted = state.copy(), 0
         for done in range(0, steps, STEPS_AT_ONCE):
             accepted += _swap(

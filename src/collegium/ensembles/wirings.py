@@ -10,8 +10,9 @@ from itertools import permutations
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from collegium.arrays import Flags, Floats
+from collegium.arrays import Flags, Floats, Ints, kernel
 from collegium.ensembles.ensemble import Ensemble
 
 MOTIFS = {  # the thirteen connected triads: `ab` is an edge from a to b
@@ -42,68 +43,63 @@ SYMMETRIES = [
     sum(_dyads(arcs, order) == _dyads(arcs) for order in permutations("abc"))
     for arcs in MOTIFS.values()
 ]
-Edges = list[tuple[int, int]]
+STEPS_AT_ONCE = 8192
+Bits = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, eq=False)
-class Wirings(Ensemble[Edges]):
-    """A state is a list of (regulator, target), without the self-loops, which never move."""
+class Wirings(Ensemble[Ints]):
+    """A state is [edge, (regulator, target)], without the self-loops, which never move."""
 
     wiring: Flags  # [regulator, target] the real one
     patterns: Flags  # [pattern, gene]
     keep_degrees: bool
 
     @cached_property
-    def start(self) -> Edges:  # type: ignore[override]
-        return [(a, b) for a, b in np.argwhere(self.wiring).tolist() if a != b]
+    def start(self) -> Ints:  # type: ignore[override]
+        return np.argwhere(self.wiring & ~np.eye(len(self.wiring), dtype=bool)).copy()
 
     @property
     def size(self) -> int:  # type: ignore[override]
         return len(self.start)
 
-    def propose(self, state: Edges, rng: Generator) -> Edges | None:
-        u, v, w = rng.random(3).tolist()
-        one, genes = int(u * len(state)), len(self.wiring)
-        if self.keep_degrees:
-            two = int(v * len(state))
-            changes = {one: (state[one][0], state[two][1]), two: (state[two][0], state[one][1])}
-        else:
-            changes = {one: (int(v * genes), int(w * genes))}
-        candidate = state.copy()
-        for place, edge in changes.items():
-            if edge[0] == edge[1] or edge in state:
-                return None
-            candidate[place] = edge
-        return candidate
+    def propose(self, state: Ints, rng: Generator) -> Ints | None:
+        moved, accepted = self._rewired(state, 1, 0 * self._differs, rng)
+        return moved if accepted else None
 
-    def test(self, state: Edges) -> bool:
-        return not any(self.untold(state))
+    def test(self, state: Ints) -> bool:
+        return not self.without_rules(state)
 
-    def untold(self, state: Edges) -> list[int]:
-        """[gene] the pairs of patterns that differ on it and on none of its regulators, as bits."""
-        agrees, needs = self._bits
-        left = needs.copy()
-        for regulator, target in state:
-            left[target] &= agrees[regulator]
-        return left
+    def without_rules(self, state: Ints) -> list[int]:
+        """The genes that no rule could keep steady."""
+        matrix = self.matrix(state)
+        return [gene for gene in range(len(matrix)) if not _has_rule(matrix, self._differs, gene)]
+
+    def walk(self, state: Ints, steps: int, rng: Generator) -> tuple[Ints, int]:
+        return self._rewired(state, steps, self._differs, rng)
+
+    def _rewired(self, state: Ints, steps: int, differs: Bits, rng: Generator) -> tuple[Ints, int]:
+        state, matrix, accepted = state.copy(), self.matrix(state), 0
+        for done in range(0, steps, STEPS_AT_ONCE):
+            uniforms = rng.random((min(steps - done, STEPS_AT_ONCE), 3))
+            accepted += _rewire(state, matrix, differs, self.keep_degrees, uniforms)
+        return state, accepted
 
     @cached_property
-    def _bits(self) -> tuple[list[int], list[int]]:
+    def _differs(self) -> Bits:
+        """[gene, word] a bit for each pair of patterns, set if they differ on the gene."""
         first, second = np.triu_indices(len(self.patterns), 1)
-        packed = np.packbits(
-            self.patterns[first] != self.patterns[second], axis=0, bitorder="little"
+        differs = np.pad(
+            self.patterns[first] != self.patterns[second], ((0, -len(first) % 64), (0, 0))
         )
-        differs = [int.from_bytes(column.tobytes(), "little") for column in packed.T]
-        return [~bits for bits in differs], [
-            0 if own else bits for bits, own in zip(differs, self.wiring.diagonal(), strict=True)
-        ]
+        return np.ascontiguousarray(np.packbits(differs.T, axis=1)).view(np.uint64)
 
-    def matrix(self, state: Edges) -> Flags:
+    def matrix(self, state: Ints) -> Flags:
         found = np.diag(self.wiring.diagonal())
-        found[tuple(np.transpose(state))] = True
+        found[state[:, 0], state[:, 1]] = True
         return found
 
-    def measure(self, state: Edges) -> dict[str, float]:
+    def measure(self, state: Ints) -> dict[str, float]:
         edges = self.matrix(state)
         dyads = np.where(np.eye(len(edges)), -1, edges + 2 * edges.T)
         kinds = (dyads == np.arange(4)[:, None, None]).astype(np.float32)
@@ -112,8 +108,46 @@ class Wirings(Ensemble[Edges]):
             name: count / ways for name, count, ways in zip(MOTIFS, counts, SYMMETRIES, strict=True)
         }
 
-    def observe(self, state: Edges) -> tuple[dict[str, float], Floats]:
+    def observe(self, state: Ints) -> tuple[dict[str, float], Floats]:
         return self.measure(state), self.matrix(state).ravel().astype(float)
 
-    def memory(self, state: Edges) -> float:
+    def memory(self, state: Ints) -> float:
         return float((self.matrix(state) & self.wiring).sum())
+
+
+@kernel
+def _has_rule(matrix: Flags, differs: Bits, gene: int) -> bool:
+    """Whether each pair of patterns that differs on the gene differs on a regulator too."""
+    unexplained = differs[gene].copy()
+    for regulator in range(len(matrix)):
+        if matrix[regulator, gene]:
+            for word in range(len(unexplained)):
+                unexplained[word] &= ~differs[regulator, word]
+    return not unexplained.any()
+
+
+@kernel
+def _rewire(edges: Ints, matrix: Flags, differs: Bits, crossing: bool, uniforms: Floats) -> int:
+    """Move an edge, or cross two, for each row of `uniforms`. Returns how many were accepted."""
+    accepted = 0
+    for step in range(len(uniforms)):
+        u, v, w = uniforms[step]
+        one = int(u * len(edges))
+        two = int(v * len(edges)) if crossing else one
+        a, b, c, d = edges[one, 0], edges[one, 1], edges[two, 0], edges[two, 1]
+        first = second = int(v * len(matrix)), int(w * len(matrix))
+        if crossing:
+            first, second = (a, d), (c, b)
+        if first[0] == first[1] or second[0] == second[1] or matrix[first] or matrix[second]:
+            continue
+        matrix[a, b] = matrix[c, d] = False
+        matrix[first] = matrix[second] = True
+        # Only a gene that has lost a regulator can have lost its rule.
+        if _has_rule(matrix, differs, b) and (d == b or _has_rule(matrix, differs, d)):
+            edges[one, 0], edges[one, 1] = first
+            edges[two, 0], edges[two, 1] = second
+            accepted += 1
+        else:
+            matrix[a, b] = matrix[c, d] = True
+            matrix[first] = matrix[second] = False
+    return accepted

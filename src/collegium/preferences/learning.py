@@ -61,7 +61,7 @@ def learn(
     problem = Problem(sample, _encode(about_items, FEWEST_ITEMS, len(data.items))[1])
 
     checkpoint = Checkpoint(save and check_output(save, data.paths), resume, (problem, model, seed))
-    with chains.one_core_each(), chains.pool(problem, workers) as pool:
+    with chains.pool(problem, workers) as pool:
         progress("Fitting strengths", 0, 1)
         seats = zip(member_rngs, problem.folds(rng), strict=False)
         members = checkpoint.restore(Member) or pool(training.start, seats)

@@ -129,10 +129,9 @@ class Predictor(Fit):
             Sample(data.choices, data.lengths, self.features(data.owners)),
             self.chooser.network,
         )
-        with chains.one_core_each():
-            found = chains.run(
-                lambda part: network.log_probability(model, part), sample.parts(model), workers
-            )
+        found = chains.run(
+            lambda part: network.log_probability(model, part), sample.parts(model), workers
+        )
         return np.concatenate(found)
 
     def draw(self, count: int, length: int | None, rng: Generator) -> Ints:

@@ -91,10 +91,9 @@ class Chooser:
     ) -> tuple[Ints, Floats]:
         parts = np.array_split(rows, 1 + len(rows) // self.network.steps_at_once)
         jobs = zip(parts, rng.spawn(len(parts)), strict=True)
-        with chains.one_core_each():
-            drawn = chains.run(
-                lambda job: self.draw(cohort.features[job[0]], job[1], length), jobs, workers
-            )
+        drawn = chains.run(
+            lambda job: self.draw(cohort.features[job[0]], job[1], length), jobs, workers
+        )
         return np.vstack([lists for lists, _ in drawn]), np.sum([one for _, one in drawn], axis=0)
 
     def shares(self, cohort: Cohort, rng: Generator, workers: int | None) -> Floats:
