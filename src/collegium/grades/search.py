@@ -9,7 +9,7 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from scipy import fft
@@ -189,19 +189,27 @@ class Tree:
             goal.last_spectra.clear()
             goal.last_spectra[key] = spectra(cuts, multiples)
         self.papers = goal.last_spectra[key]
-        if places > 1:
-            later = np.minimum.accumulate(cuts[::-1])[::-1]
-            imagined = spectra(np.vstack([later[1:], later[-1:]]), multiples)
 
         # By Parseval, a chance is the inner product of a spectrum with that of the outcomes.
         outcome = fft.rfft(automaton.outcomes[:, :, 0].T, period).conj() / period
         outcome[:, 1 : (period + 1) // 2] *= 2
         after = np.kron(weights, outcome)
-        self.bounds: list[exact.Spectra] = []  # [place][candidate] given that it takes the place
-        for moves in reversed(automaton.moves[-places:]):
-            self.bounds.insert(0, _read_back(after, self.papers, moves).reshape(len(cuts), -1))
-            if len(self.bounds) < places:
-                after = _read_back(after, imagined, moves)
+        self.endings = after[automaton.moves[-1]]  # [state, band] of the last paper
+        self.ceilings: list[exact.Spectra] = []  # [earlier place][candidate] if it takes the place
+        if places > 1:
+            later = np.minimum.accumulate(cuts[::-1])[::-1]
+            imagined = spectra(np.vstack([later[1:], later[-1:]]), multiples)
+            for moves, next_moves in reversed(list(pairwise(automaton.moves[-places:]))):
+                after = _read_back(after, imagined, next_moves)
+                self.ceilings.insert(0, _read_back(after, self.papers, moves))
+
+    def bounds(self, state: exact.Spectra, place: int, options: slice) -> Floats:
+        """The best chance that each candidate could lead to. In the last place it is exact."""
+        if place < len(self.ceilings):
+            own, rest = self.ceilings[place][options], state
+        else:
+            own, rest = self.papers[options], (state[:, None] * self.endings).sum(axis=0)
+        return np.asarray((own.reshape(len(own), rest.size) @ rest.ravel()).real)
 
     def search(self, most: int) -> tuple[Found, bool]:
         best: Found = []
@@ -213,7 +221,7 @@ class Tree:
             nodes += 1
             place, left = len(chosen), self.places - len(chosen) - 1
             options = np.arange(first, len(self.candidates) - left)
-            bounds = (self.bounds[place][first : first + len(options)] @ state.ravel()).real
+            bounds = self.bounds(state, place, slice(first, first + len(options)))
             viable = bounds > (best[0][0] + TIE if len(best) == most else -1)
             for amounts, need in quotas:
                 to_come = (

@@ -139,6 +139,7 @@ class Sitting:
         return mean + sd * z, special.softmax(-0.5 * z**2)
 
     def chances(self, prior: Ability, points: int = POINTS) -> Chances:
+        """Fewer `points` ask for a quicker, rougher answer on either path."""
         if not len(self.open):
             count = len(self.degree.scheme.classes)
             return Chances(np.eye(count)[self.classify(self.earned[None])[0]], 0.0)
@@ -147,7 +148,7 @@ class Sitting:
         cuts, rho = self.cuts[self.open], self.degree.correlation
         found = sum(
             weight * exact.chances(self.automaton, exact.given_ability(cuts, ability, rho))
-            for ability, weight in zip(*self.abilities(prior), strict=True)
+            for ability, weight in zip(*self.abilities(prior, points < POINTS), strict=True)
         )
         return Chances(np.asarray(found).clip(0, 1), 0.0)
 
