@@ -41,6 +41,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
+def figure(value: float, spec: str = ",.4g") -> str:
+    """As `format` gives it, but with a large number in full: 1,250,000 and not 1.25e+06."""
+    text = format(value, spec)
+    return f"{value:,.0f}" if "e+" in text and abs(value) < 1e15 else text
+
+
 def percent(chance: float, decimals: int = 0) -> str:
     """Never 0% or 100%, which would claim certainty."""
     least = 10.0 ** -(decimals + 2)

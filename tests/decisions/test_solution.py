@@ -168,3 +168,20 @@ def test_a_large_model_values_only_the_information_nearest_to_its_payoffs(monkey
     assert (
         values == pytest.approx({"N3": 0.4, "N4": 0.5, "N5": 0.4}) and "nearest" in result.notes[0]
     )
+
+
+def test_large_payoffs_are_written_in_full():
+    nodes = [
+        decisions.Decision("Build", ["no", "yes"]),
+        decisions.Utility("Pounds", [-25_000, 12_500_000], "Build"),
+    ]
+    result = decisions.solve(decisions.Model(nodes))
+    assert "12,500,000" in result.findings[0]
+    assert "e+" not in repr(
+        [
+            block.rows()
+            for one in result.sections()
+            for block in one.blocks
+            if hasattr(block, "rows")
+        ]
+    )

@@ -1,6 +1,7 @@
 import gzip
 import io
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,8 @@ EXPECTED = ["01M292", "0100005", "7"], ["Peñalolén", "St Anne's £", "Kings"],
         "Fees by code, 2026\n,,\n" + CLEAN + ",,\nSource: the registry, 2026\n* provisional\n",
         "fee,\n" + CLEAN + "\nThese figures are provisional and may change\n",
         CLEAN + "Total,,1213.5\n",
+        CLEAN.replace("fee\n", "fee\n,,(£)\n"),
+        CLEAN.replace("fee\n", "fee\nUnits,-,points\n"),
         CLEAN.replace("7,Kings", "code,college,fee\n7,Kings"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
@@ -71,6 +74,10 @@ def test_workbooks(tmp_path, extension):
             frame.to_excel(book, sheet_name=year, index=False)
     with pytest.raises(InputError, match="--sheet"):
         content(path)
+
+
+def test_an_old_excel_workbook():
+    assert content(Path(__file__).with_name("made-up-fees.xls")) == EXPECTED
 
 
 def test_standard_input(monkeypatch):
@@ -100,6 +107,29 @@ def test_each_repair_is_one_note_and_rows_keep_their_numbers(write):
         "table.csv: skipped 1 row of notes or totals below the table (row 8).",
         "table.csv: trimmed stray spaces in 1 row (row 5).",
     ]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_data"),
+    [
+        ("These figures are provisional, and may change in 2027", False),
+        ("Cohorts of under 5, 10 or 20 pupils are left out, as are new schools, if any.", False),
+        ("\n* Provisional, see the notes", False),
+        ("Kings,not yet known,9", True),
+        ("Kings,not known,not known", True),
+        ("The King Edward VII School for Girls and Boys,x,x", True),
+    ],
+)
+def test_an_unquoted_footnote_is_told_from_a_row_with_words(write, last, is_data):
+    table = read_table(write(f"school,passes,size\nElm Park,3,9\nOak,4,8\nAsh,1,7\n{last}\n"))
+    assert len(table.cells) == 3 + is_data
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\nOak,-\nAsh,3\n", "a,b\n(x),(y)\n(y),(x)\n", "a,b\nn,y\ny,n\n"]
+)
+def test_a_first_row_of_data_is_not_taken_for_units(write, text):
+    assert len(read_table(write(text)).cells) == 2
 
 
 @pytest.mark.parametrize("last", ["Art", "Marine Biology", "History of Art and Design"])

@@ -66,7 +66,8 @@ class Output:
         from collegium.report import formats, terminal
 
         for path in self.out:
-            result.save(path)
+            with progress("Writing"):
+                result.save(path)
             wrote(path)
         if self.json:
             sys.stdout.buffer.write(formats.as_json(result))
@@ -90,7 +91,7 @@ def wrote(path: str | None) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
+def progress(first: str = "Reading") -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal, and otherwise a line now and then, on standard error."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -98,7 +99,7 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
 
         columns = (*Progress.get_default_columns()[:2], TimeElapsedColumn())
         with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            job = bar.add_task("Reading", total=None)
+            job = bar.add_task(first, total=None)
             yield lambda task, done, total: bar.update(
                 job, description=task, completed=done, total=total
             )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from collegium.cli.common import INPUT, MODEL, Output, Seed, TableFlags, keywords
+from collegium.cli.common import INPUT, MODEL, Output, Seed, TableFlags, keywords, progress
 
 RESULTS = Group("Results (choose one kind)", sort_key=INPUT.sort_key)
 PLAIN, SUMMARY = TableFlags(), Output()
@@ -90,4 +90,6 @@ def league(
     output.check(table)
     from collegium.league import rank
 
-    output.deliver(rank(**options))
+    with progress("Ranking"):
+        result = rank(**options)
+    output.deliver(result)

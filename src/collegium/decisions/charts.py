@@ -44,7 +44,7 @@ def risk(outcomes: pd.DataFrame, expected: float) -> Chart:
     stems = base.mark_rule(color=charts.BLUE, strokeWidth=2.5).encode(y2=alt.datum(0))
     heads = base.mark_circle(color=charts.BLUE, opacity=1, size=60 if len(outcomes) < 40 else 12)
     mean = alt.Chart(
-        pd.DataFrame({"utility": [expected], "text": [f"mean {expected:,.4g}"]})
+        pd.DataFrame({"utility": [expected], "text": [f"mean {words.figure(expected)}"]})
     ).encode(x=x)
     line = mean.mark_rule(color=charts.RED, strokeDash=[5, 3])
     label = mean.mark_text(color=charts.RED, y=0, dy=-8, fontSize=12).encode(text="text:N")
@@ -57,12 +57,11 @@ def diagram(model: Model) -> Chart:
         {pair: None for table in model.potentials for pair in combinations(table.variables, 2)}
     )
     place = _ring(model) if model.potentials else _layers(model)
-    kinds = dict.fromkeys(model.decisions, "decision") | dict.fromkeys(model.utilities, "utility")
     nodes = pd.DataFrame(
         {
             "name": name,
             "label": words.shorten(name, 20),
-            "kind": kinds.get(name, "chance"),
+            "kind": model.kind(name),
             "x": x,
             "y": y,
         }

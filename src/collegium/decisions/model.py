@@ -116,6 +116,11 @@ class Model:
         shape = [len(self.states[name]) for name in variables]
         return _BLANK.like(tuple(variables), np.broadcast_to(values, shape), self.states)
 
+    def kind(self, name: str) -> str:
+        if name in self.utilities:
+            return "utility"
+        return "chance" if name in self.chances or self.potentials else "decision"
+
     def find(self, name: str, among: Collection[str] | None = None) -> str:
         among = self.states if among is None else among
         if name in self.parents and name not in among:

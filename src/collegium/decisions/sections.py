@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from collegium import words
 from collegium.decisions import charts
 from collegium.decisions.model import Model
 from collegium.report.blocks import Block, Figure, Grid, Section
@@ -104,9 +105,9 @@ def _sensitivity(solution: Solution) -> list[Block]:
 def _between(low: float, high: float) -> str:
     match math.isfinite(low), math.isfinite(high):
         case True, True:
-            return f"{low:,.4g} to {high:,.4g}"
+            return f"{words.figure(low)} to {words.figure(high)}"
         case True, False:
-            return f"{low:,.4g} or more"
+            return f"{words.figure(low)} or more"
         case False, True:
-            return f"{high:,.4g} or less"
+            return f"{words.figure(high)} or less"
     return "any value"

@@ -23,6 +23,7 @@ from collegium.report.result import Result
 
 ALL_VARIED_UP_TO, MOST_VARIED = 60, 1000
 SENTENCES_SHOWN = 12
+UTILITY = ",.6g"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -112,7 +113,9 @@ class Solution(Result):
     def findings(self) -> Sequence[str]:
         few = len(self.sentences) <= 3
         which = "The best strategy" if self.exact else "The best strategy found"
-        value = f"{which} has an expected utility of {self.expected_utility:,.6g}."
+        value = (
+            f"{which} has an expected utility of {words.figure(self.expected_utility, UTILITY)}."
+        )
         found = [" ".join([*self.sentences, value]) if few else value]
         if not few:
             found += self.sentences[:SENTENCES_SHOWN]
@@ -123,7 +126,9 @@ class Solution(Result):
             limit = (
                 ""
                 if bound is None
-                else f" None can beat {bound:,.6g}, the value with perfect recall."
+                else (
+                    f" None can beat {words.figure(bound, UTILITY)}, the value with perfect recall."
+                )
             )
             found.append(
                 f"It is not proven best, as there are too many strategies to weigh.{limit}"
@@ -140,7 +145,7 @@ class Solution(Result):
                 "choose": rule.choose,
                 "probability": rule.probability,
                 "alternatives": "; ".join(
-                    f"{a}: {v:,.6g}" for a, v in (rule.alternatives or {}).items()
+                    f"{a}: {words.figure(v, UTILITY)}" for a, v in (rule.alternatives or {}).items()
                 ),
             }
             for name, rules in self.policy.items()
@@ -167,7 +172,7 @@ class Solution(Result):
             "Worth": frame["value"],
             "Utility otherwise": frame["expected_utility"],
         }
-        return Grid(pd.DataFrame(shown), {"Worth": ",.6g", "Utility otherwise": ",.6g"})
+        return Grid(pd.DataFrame(shown), {"Worth": UTILITY, "Utility otherwise": UTILITY})
 
     def chart(self) -> Chart:
         from collegium.decisions import charts

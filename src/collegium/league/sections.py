@@ -131,12 +131,12 @@ def _method(league: League) -> list[Block]:
         results = "Levels follow a cumulative logit, and the estimate is the expected points."
     model = "Each institution is judged alone, from a flat prior, so small ones swing widely."
     if posterior.model.pooled:
-        low, high = (end * rows.scale for end in posterior.sigma_90)
+        sds = posterior.centre.sigma, *posterior.sigma_90
+        sd, low, high = (words.figure(one * rows.scale, ".3g") for one in sds)
         model = (
-            "True values come from one normal distribution, whose sd is about "
-            f"{posterior.centre.sigma * rows.scale:.3g} in {rows.unit} (90% interval {low:.3g} to "
-            f"{high:.3g}). So a small institution's estimate is drawn towards the middle, and a "
-            "small one that is truly exceptional will look less so."
+            f"True values come from one normal distribution, whose sd is about {sd} in {rows.unit} "
+            f"(90% interval {low} to {high}). So a small institution's estimate is drawn towards "
+            "the middle, and a small one that is truly exceptional will look less so."
         )
     how = "exactly" if len(league.shown_names) <= ranks.MOST_EXACT else "by a normal approximation"
     blocks: list[Block] = [

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from collegium import words
+
 if TYPE_CHECKING:
     import altair
 
@@ -39,7 +41,8 @@ class Grid:
         for name, values in self.frame.iloc[:most].items():
             spec = self.formats.get(str(name), {"i": ",", "f": ".3g"}.get(values.dtype.kind, ""))
             known = zip(values.tolist(), values.notna().tolist(), strict=True)
-            columns.append([format(value, spec) if there else "" for value, there in known])
+            write = words.figure if spec.endswith("g") else format
+            columns.append([write(value, spec) if there else "" for value, there in known])
         return list(zip(*columns, strict=True))
 
 

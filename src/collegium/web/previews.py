@@ -58,11 +58,10 @@ def of_lists(source: File, options: Options) -> dict[str, Any]:
 
 def of_model(source: File, options: Options) -> dict[str, Any]:
     model = decisions.load(source)
-    kinds = dict.fromkeys(model.decisions, "decision") | dict.fromkeys(model.utilities, "utility")
     rows = [
         (
             name,
-            kinds.get(name, "chance"),
+            model.kind(name),
             words.some(model.states.get(name, ()), 6),
             words.some(parents, 6),
         )

@@ -79,14 +79,7 @@ def write(model: Model) -> str:
                 lines += ["", "[[factor]]", f"over = {over}", f"table = {table}"]
         return "\n".join(lines) + "\n"
     for name, parents in model.parents.items():
-        kind = (
-            "chance"
-            if name in model.chances
-            else "utility"
-            if name in model.utilities
-            else "decision"
-        )
-        lines += ["", f"[{kind}.{_key(name)}]"]
+        lines += ["", f"[{model.kind(name)}.{_key(name)}]"]
         lines += [f"states = {_value(model.states[name])}"] if name in model.states else []
         lines += [f"given = {_value(parents)}"] if parents else []
         if table_factor := model.chances.get(name) or model.utilities.get(name):

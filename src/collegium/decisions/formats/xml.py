@@ -146,14 +146,9 @@ def write(model: Model) -> str:
     network = SubElement(root, "NETWORK")
     SubElement(network, "NAME").text = model.name
     for name in model.parents:
-        kind = (
-            "nature"
-            if name in model.chances
-            else "utility"
-            if name in model.utilities
-            else "decision"
+        variable = SubElement(
+            network, "VARIABLE", TYPE=model.kind(name).replace("chance", "nature")
         )
-        variable = SubElement(network, "VARIABLE", TYPE=kind)
         SubElement(variable, "NAME").text = name
         for state in model.states.get(name, ["0"]):
             SubElement(variable, "OUTCOME").text = state
