@@ -178,3 +178,9 @@ def test_flower_network(shared, run, tmp_path):
 
 def test_bundled_example_runs():
     assert ensembles.genes(examples.path("circuit.bnet"), samples=40).acceptance_rate > 0
+
+
+def test_steady_states_with_a_row_for_each_gene_are_refused(write):
+    states = write("gene,one,two\nA,0,1\nB,0,1\nC,0,1\n")
+    with pytest.raises(InputError, match="a row for each gene"):
+        ensembles.genes(write("A, B\nB, A\nC, A", "net.bnet"), steady_states=states)

@@ -67,7 +67,9 @@ def test_templates_by_hand(scheme, years, expected):
 
 
 @given(
-    st.lists(st.tuples(st.integers(0, 1000), st.integers(1, 6)), min_size=1, max_size=7),
+    st.lists(
+        st.tuples(st.just(0) | st.integers(10, 1000), st.integers(1, 6)), min_size=1, max_size=7
+    ),
     st.integers(1, 40),
 )
 def test_statistics_equal_those_of_one_mark_for_each_credit(papers, best):

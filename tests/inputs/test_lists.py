@@ -181,3 +181,11 @@ def test_three_spellings_of_dublin_west_agree(shared):
         assert other.items.names == first.items.names
         rows = [np.unique(d.choices[:, :8], axis=0, return_counts=True) for d in (first, other)]
         np.testing.assert_equal(*rows)
+
+
+@pytest.mark.parametrize(
+    "header", ["Third choice,First choice,Second choice", "3rd choice,Top choice,2nd choice"]
+)
+def test_choices_named_in_words_go_by_their_order(write, header):
+    data = read_lists(write(f"{header}\nc,a,b\nNo preference,b,a\n"), choices="*choice")
+    assert spelled(data) == ["abc", "ba"]

@@ -349,3 +349,44 @@ def test_published_tables_run_as_they_are(shared, file, options):
     assert table["rank_mean"].mean() == pytest.approx((len(table) + 1) / 2, rel=1e-3)
     assert table["raw"].corr(table["estimate"], method="spearman") > 0.6
     assert result.posterior.reliable
+
+
+@pytest.mark.parametrize(
+    "text", ["name,passed,size\nA,72%,120\nB,65%,80\n", "name,% passed,size\nA,72,120\nB,65,80\n"]
+)
+def test_percentages_are_not_taken_for_counts(write, text):
+    with pytest.raises(InputError, match="is a percentage"):
+        league.rank(write(text), name="name", successes="*passed", total="size")
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_levels_as_shares_of_a_total_give_what_their_counts_give(scale):
+    counts = pd.DataFrame({"a": [6, 100, 4, 75], "b": [12, 350, 5, 165], "c": [2, 50, 1, 60]})
+    size, flags = counts.sum(axis=1), {"name": "name", "level": {"a": 5, "b": 3, "c": 1}}
+    shares = (scale * counts.div(size, axis=0)).round(6).assign(name=list("ABCD"), size=size)
+    expected = league.rank(counts.assign(name=list("ABCD")), **flags).table
+    pd.testing.assert_frame_equal(
+        league.rank(shares, total="size", **flags).table, expected, atol=1e-4
+    )
+    with pytest.raises(InputError, match=r"--total"):
+        league.rank(shares, **flags)
+    with pytest.raises(InputError, match="does not fit that row's levels"):
+        league.rank(shares, name="name", total="size", level={"a": 5, "b": 3})
+
+
+@pytest.mark.parametrize(
+    "heading", ["Exclusions per 1000", "Rate per 1,000 pupils", "Excluded (‰)"]
+)
+def test_a_heading_says_what_a_rate_is_out_of_and_the_summary_which_way_is_better(heading):
+    frame = pd.DataFrame({"name": list("ABC"), "size": [1200, 800, 1000], heading: [5, 2.5, 9]})
+    result = league.rank(frame, name="name", rate=heading, total="size", lower_is_better=True)
+    assert result.table["raw"].tolist() == [0.0025, 0.005, 0.009]
+    assert "lowest first" in result.title and "counts as better" in result.findings[0]
+
+
+@pytest.mark.parametrize(
+    "rows", ["South (all),45,99", "Local authority average,15,33", "Min,5,9\nMax,700,1138"]
+)
+def test_summary_rows_are_no_institutions(write, rows):
+    result = league.rank(write(CLEAN + rows), name="name", successes="passed", total="size")
+    assert sorted(result.table["name"]) == list("ABCD")

@@ -7,6 +7,7 @@ import pytest
 
 from collegium import InputError, examples, preferences
 from collegium.preferences.context import cohorts
+from collegium.preferences.features import Feature
 
 APPLICANTS, COURSES = pd.read_csv(examples.path("applicants.csv")), examples.path("courses.csv")
 TRAIN, TEST, LISTS = APPLICANTS[:1000], APPLICANTS[1000:], {"choices": "pref*"}
@@ -190,3 +191,25 @@ def test_demand_for_the_fitted_cohort_is_its_own_counts_even_with_a_blank_column
     assert "drew at random" in found.notes[0]
     with pytest.raises(InputError, match="like the fit's"):
         preferences.suggest(fit, given="score=7")
+
+
+def test_printed_labels_are_accepted_and_every_closure_is_told(fit):
+    result = preferences.demand(fit, close=list(fit.labels.values())[:6])
+    assert set(result.moves["closed"]) == set(list(fit.labels)[:6])
+    assert result.findings[4].startswith("Closing 2 more displaces")
+
+
+def test_a_fit_that_ignores_applicants_says_so_and_finds_seats_by_name():
+    items = pd.read_csv(COURSES).rename(columns={"seats": "Places 2026"})
+    plain = preferences.learn(TRAIN, items=items, model="plackett-luce", **LISTS)
+    result = preferences.demand(plain, TEST, where="score>=680")
+    assert "gives only their number" in " ".join(result.findings)
+    assert result.table["seats"].sum() == items["Places 2026"].sum()
+
+
+def test_a_new_code_is_unknown_but_a_new_amount_lies_between_its_neighbours():
+    codes, amounts = (
+        Feature.of("x", np.repeat(one, 10), 5) for one in ([1.0, 2, 3, 5], [96.0, 104, 112])
+    )
+    assert codes.knows(np.array([3.0, 4, 6])).tolist() == [True, False, False]
+    assert amounts.knows(np.array([100.0])).all()

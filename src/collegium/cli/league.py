@@ -62,7 +62,7 @@ def league(
     per
         What a rate is out of: 1, 100 or 1000. By default, judged from the column.
     level
-        COLUMN=POINTS, for counts at an ordered level such as a degree class. Repeatable.
+        COLUMN=POINTS, for counts or shares of --total at a level, such as a class. Repeatable.
     outcome
         With a row for each student: the column of marks or outcomes.
     success

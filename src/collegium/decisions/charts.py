@@ -114,7 +114,9 @@ def diagram(model: Model) -> Chart:
     ).encode(text="label:N")
     labels = base.mark_text(dy=RADIUS + 10, fontSize=12).encode(text="label:N")
     size = {"width": nodes["x"].max() + ACROSS / 2, "height": nodes["y"].max() + DOWN / 2}
-    return charts.styled(alt.layer(*layers, shapes, halo, labels).properties(**size))
+    return charts.styled(
+        alt.layer(*layers, shapes, halo, labels).properties(**size, usermeta={"to_scale": True})
+    )
 
 
 def _layers(model: Model) -> dict[str, tuple[float, float]]:

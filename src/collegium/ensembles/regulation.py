@@ -137,6 +137,10 @@ def genes(
 
 
 def _patterns(table: Table, model: BooleanNetwork) -> Flags:
+    if len(set(model.genes) & {table.columns[0], *table.cells[:, 0]}) > len(model.genes) / 2:
+        raise InputError(
+            f"{table.name} has a row for each gene. Turn it, so that each has a column."
+        )
     patterns = np.empty((len(table.cells), len(model.genes)), bool)
     for k, column in enumerate(map(table.find, model.genes)):
         values = [

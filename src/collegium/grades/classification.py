@@ -13,6 +13,7 @@ from collegium.grades.cohort import read_cohort
 from collegium.grades.evaluation import Evaluator, Slots
 from collegium.grades.marginals import Scale
 from collegium.grades.papers import read_papers
+from collegium.grades.rules import NUMBER
 from collegium.grades.scheme import Scheme, SchemeSource, load_scheme
 from collegium.inputs import cells
 from collegium.inputs.reader import Names, Source, TableOptions, read_table, several
@@ -45,7 +46,8 @@ class Classification(Result):
             f"Of {words.count(len(self._table), 'student')}: {tally or 'none can be classed'}."
         ]
         if len(left := self._table[self._table["class"].isna()]):
-            found.append(f"Not classed: {len(left):,}. {left['rule'].mode()[0]}")
+            why = " The commonest reason:" * (left["rule"].nunique() > 1)
+            found.append(f"Not classed: {len(left):,}.{why} {left['rule'].mode()[0]}")
         return [*found, "An exam board's discretion, resits and penalties are not included."]
 
     @property
@@ -53,7 +55,10 @@ class Classification(Result):
         return self._table.copy()
 
     def glance(self) -> Grid:
-        return Grid(self._table.rename(columns=str.capitalize), {"Mean": ".2f"}, searchable=True)
+        shown = self._table.rename(columns={"mean": "mean of all"}).rename(columns=str.capitalize)
+        return Grid(
+            shown, dict.fromkeys(shown.select_dtypes(float).columns, ".2f"), searchable=True
+        )
 
     def chart(self) -> Chart:
         from collegium.report import charts
@@ -137,6 +142,10 @@ def classify(
             "rule": np.where(faults == "", rules.explain(evaluate), faults),
         }
     )
+    for name, rule in rules.defined.items():
+        if rule.kind == NUMBER and rule.needs_marks and name.casefold() not in result:
+            values = np.where(faults == "", evaluate(rule), np.nan).round(9)
+            result.insert(result.shape[1] - 1, name, np.where(np.isinf(values), np.nan, values))
     return Classification(
         result, rules, notes=tuple(table.notes), sources=tuple(filter(None, sources))
     )

@@ -193,9 +193,12 @@ def _published(
 ) -> Rows:
     if not paper:
         raise InputError("Say which column names the papers, with --paper.")
-    codes, names = keys.keys(table, [table.find(name) for name in paper], " ")
+    columns = [table.find(name) for name in paper]
+    (codes, names), totals = keys.keys(table, columns, " "), keys.named_totals(table, columns)
     usable = (codes >= 0) & (history.has_bands | (np.isfinite(history.mean) & (history.size > 0)))
     table.note("left out {} with no paper or no results", ~usable)
+    table.note("left out {} holding the total of others", usable & totals)
+    usable &= ~totals
     if not usable.any():
         raise InputError(f"{table.name} has no row with a paper and its results.")
     if np.isfinite(years).any():
@@ -235,7 +238,7 @@ def _marks(
     marks = cohort.read_cohort(table, scale, student, paper, mark).marks
     if marks.empty:
         raise InputError(f"{table.name} has no marks.")
-    row = marks.index.to_numpy() if is_long else marks["student"].to_numpy()
+    row = marks["row"].to_numpy()
     subjects = (
         table.labels(table.find(subject))[row] if subject and is_long else marks.get("subject", "")
     )

@@ -115,8 +115,13 @@ class Scheme:
 
         every = [rule for _, rule in (*self.routes, *self.vetoes, *self.limits)]
         if any(rule.uses("year") for rule in every):
-            undated = (np.isnan(slots.year) & (slots.credits > 0)).any(axis=1)
-            record(undated, "The scheme needs each paper's year of study, in a column named year.")
+            years = [p.parts[0].number for rule in every for p in rule.walk() if p.op == "year"]
+            undated = (~(slots.year < max(years) + 100) & (slots.credits > 0)).any(axis=1)
+            record(
+                undated,
+                f"The scheme needs each paper's year of study, such as {max(years):g}, in a column "
+                "named year.",
+            )
         if any(rule.uses("subject") for rule in every):
             record((slots.subject == "").all(axis=1), "The scheme needs the papers' subjects.")
         for why, rule in self.limits:

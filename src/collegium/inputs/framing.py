@@ -9,13 +9,17 @@ from collegium.arrays import Flags, Ints, Texts
 from collegium.errors import InputError
 from collegium.inputs import cells
 from collegium.inputs.grids import Grid
-from collegium.inputs.tables import matches, note
+from collegium.inputs.tables import distinct, matches, note
 
 HEADER_WITHIN = 100
 # What a row below the table starts with. A remark could be a name, so it must stand alone.
-FOOTNOTE = re.compile(
-    r"(?i)(sources?|notes?|footnotes?|key)\s*\d*\s*:|((grand |sub-?)?totals?|mean|average):?$"
+FOOTNOTE = re.compile(r"(?i)(sources?|notes?|footnotes?|key)\s*\d*\s*:|((grand |sub-?)?totals?):?$")
+STATISTIC = re.compile(
+    r"(?i)((class|cohort|overall) )?(mean|average|avg|median|minimum|maximum"
+    r"|st(an)?d?(ard)?\.? ?dev(iation)?|(min|max) (mark|score))( (mark|score))?[.:]?"
 )
+EXTREMES = {"min": np.fmin, "lowest": np.fmin, "max": np.fmax, "highest": np.fmax}
+NAME_OR_STATISTIC = ("sd", "s.d.", "n", "count", "range", *EXTREMES)
 REMARK = re.compile(
     r"(?i)[*#©†‡]+ ?\w|```|(generated|exported|downloaded|printed|(last )?updated|end of) |page \d"
 )
@@ -107,6 +111,24 @@ def _units(grid: Grid, body: Flags) -> Flags:
     return found
 
 
+def _summaries(grid: Grid, rows: Ints, lead: int) -> Flags:
+    """Closing rows of statistics. Max or SD may be a name, so it counts only under another
+    statistic, or where its numbers bear it out."""
+    found = np.zeros(len(grid.cells), bool)
+    for place in range(max(len(rows) - 10, 1), len(rows)):
+        row, before = rows[place], rows[place - 1]
+        label = grid.cells[row, lead].casefold().removesuffix(":")
+        if STATISTIC.fullmatch(label) or (label in NAME_OR_STATISTIC and found[before]):
+            found[row] = _numeric(grid.cells[[row], lead + 1 :]).any()
+        elif label in EXTREMES:
+            codes, texts = distinct(grid.cells[rows[: place + 1], lead + 1 :])
+            values = np.array(list(map(cells.typed_number, texts)), float)[codes]
+            known = np.isfinite(values[-1])
+            same = EXTREMES[label].reduce(values[:-1]) == values[-1]
+            found[row] = known.sum() > 1 and same[known].all()
+    return found
+
+
 def _footnotes(grid: Grid, header: int, body: Flags) -> Flags:
     """Rows at the end that read as prose or as a total, and not as one more value."""
     rows, found = np.flatnonzero(body), np.zeros_like(body)
@@ -126,12 +148,16 @@ def _footnotes(grid: Grid, header: int, body: Flags) -> Flags:
     last_full = rows[~alone[rows]].max(initial=rows.min(initial=0))
     above = grid.cells[rows[rows <= last_full]]
     most_words = max((text.count(" ") + 1 for text in set(above[:5000, lead])), default=0)
+    summaries = _summaries(grid, rows, lead)
     for row, text in reversed(list(zip(tail, texts, strict=True))):
+        if summaries[row] and len(set(grid.cells[summaries, lead])) > 1:
+            found[row] = True
+            continue
         apart = not body[last_full:row].all() and len(rows) > 0.6 * (rows[-1] - header)
         length = text.count(" ") + 1
         sentence = length > 2 * most_words + 1 and (length >= 8 or text.endswith("."))
         prose = sentence or (apart and length > max(most_words, 1)) or REMARK.match(text)
-        if not (FOOTNOTE.match(text) or (alone[row] and prose)):
+        if not (summaries[row] or FOOTNOTE.match(text) or (alone[row] and prose)):
             break
         if (above[above[:, lead] != text] == text).any() or (above[:, lead] == text).sum() > 1:
             break

@@ -27,6 +27,7 @@ class Items:
     notes: Sequence[str] = ()
     path: Path | None = None
     remedy: str = "Add it there, or correct it here."
+    known_labels: Sequence[str] = ()  # those of a fit, which keeps no attributes
 
     def __post_init__(self) -> None:
         require_few(self.source, len(self.codes))
@@ -35,7 +36,7 @@ class Items:
         return len(self.codes)
 
     def find(self, text: str) -> int | None:
-        """By its code as written or in another spelling, or else by a name that is unique."""
+        """By its code as written or in another spelling, or else by a unique name or label."""
         exact, loose = self._index
         return exact.get(text, loose.get(cells.key(text)))
 
@@ -49,7 +50,7 @@ class Items:
             )
         raise InputError(
             f"There is no item {text!r} in {self.source}."
-            f"{nearest(text, [*self.codes, *self.names])}"
+            f"{nearest(text, [*self.codes, *self.labels])}"
         )
 
     def select(self, patterns: Sequence[str], flag: str) -> dict[str, Floats | Texts]:
@@ -78,7 +79,7 @@ class Items:
     @cached_property
     def _index(self) -> tuple[dict[str, int], dict[str, int]]:
         loose: dict[str, int] = {}
-        for texts in (self.names, self.codes):
+        for texts in (self.labels, self.names, self.codes):
             keys = [cells.key(text) for text in texts]
             uses = Counter(keys)
             loose |= {key: k for k, key in enumerate(keys) if uses[key] == 1}
@@ -87,7 +88,7 @@ class Items:
     @cached_property
     def labels(self) -> list[str]:
         """Names made distinct: by the attribute that best tells them apart, then by code."""
-        labels = list(self.names)
+        labels = list(self.known_labels or self.names)
         if len(set(labels)) < len(labels):
             qualified = [
                 [f"{name} ({value})" if value else name

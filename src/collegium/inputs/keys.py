@@ -7,11 +7,22 @@ import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.arrays import Floats, Ints, Texts
+from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError
 from collegium.inputs.tables import Table, distinct
 
 MOST_YEARS = 30
+_EVERYONE = (
+    r"overall|persons|both( sexes)?|all( (schools|colleges|institutions|providers|universities"
+    r"|academies|courses|modules|papers|units|students|pupils|candidates|grades|years|subjects"
+    r"|groups|areas|districts))?"
+)
+TOTAL = re.compile(  # a name that can only be a total's
+    r"(.* )?(sub-?)?totals?( ?[(:,-].*| (for|of|all) .*)?|.* \((all|total|overall)\)"
+    rf"|({_EVERYONE})( ?\(.*)?",
+    re.IGNORECASE,
+)
+_AVERAGE = re.compile(r"(?i)(?!.*(above|below|moving) ).+ average( ?\(.*)?")
 
 
 def keys(table: Table, columns: Sequence[int], joint: str = " / ") -> tuple[Ints, Texts]:
@@ -21,6 +32,22 @@ def keys(table: Table, columns: Sequence[int], joint: str = " / ") -> tuple[Ints
     names = np.array([key if len(parts) == 1 else joint.join(key) for key in found], object)
     nameless = np.logical_or.reduce([part == "" for part in parts])
     return np.where(nameless, -1, codes), names
+
+
+def named_totals(table: Table, columns: Sequence[int]) -> Flags:
+    """The rows that call themselves a total or an average, unless all rows do."""
+    found = np.zeros(len(table.cells), bool)
+    for column in columns:
+        says_so = matching(TOTAL, table.cells[:, column]) | matching(
+            _AVERAGE, table.cells[:, column]
+        )
+        found |= says_so & ~says_so.all()
+    return found
+
+
+def matching(pattern: re.Pattern[str], texts: Texts) -> Flags:
+    codes, values = distinct(texts)
+    return np.array([bool(pattern.fullmatch(text[:200])) for text in values], bool)[codes]
 
 
 def times(table: Table, column: int) -> tuple[Floats, dict[float, str]]:

@@ -15,7 +15,21 @@ from collegium.inputs import cells
 from collegium.inputs.items import Items, require_few
 from collegium.inputs.tables import Table, distinct, unify
 
-PADDING = frozenset({"0", "-1", "-9", "-99", "99", "999", "9999", "none"})
+PADDING = frozenset(
+    {"0", "-1", "-9", "-99", "99", "999", "9999", "none", "no preference", "no choice"}
+)
+ORDINALS = [
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+]
 
 
 class Mentions(NamedTuple):
@@ -178,13 +192,26 @@ def _without_prefix(name: str, pattern: str) -> str:
     return name
 
 
+def in_figures(name: str) -> str:
+    """`Second choice` and `2nd choice` are `2 choice`."""
+    name = re.sub(r"(?<=\d)(st|nd|rd|th)", "", cells.key(name))
+    places = {"top": 1} | {word: k for k, word in enumerate(ORDINALS, 1)}
+    return re.sub(
+        rf"(?<![a-z])({'|'.join(places)})(?![a-z])",
+        lambda found: str(places[found[0]]),
+        name,
+        count=1,
+    )
+
+
+def choice_order(name: str) -> list[tuple[int, str]]:
+    return cells.natural(in_figures(name))
+
+
 def _in_order(table: Table, pattern: str) -> list[int]:
     """Numbered columns go by their numbers, and others as they stand in the file."""
     columns = table.find_all(pattern)
-    shapes = [
-        re.sub(r"\d+(st|nd|rd|th)?|[ _.-]", "#", cells.key(table.columns[k])) for k in columns
-    ]
-    shapes = [re.sub("#+", "#", shape) for shape in shapes]
+    shapes = [re.sub(r"[\d _.-]+", "#", in_figures(table.columns[k])) for k in columns]
     usual, uses = Counter(shapes).most_common(1)[0]
     if uses < 2:
         return columns
@@ -198,7 +225,7 @@ def _in_order(table: Table, pattern: str) -> list[int]:
             f"{words.some(odd)}. Narrow it, as in 'pref?' or 'pref*[0-9]', or give --choices "
             "once for each column."
         )
-    ordered = sorted(columns, key=lambda k: cells.natural(table.columns[k]))
+    ordered = sorted(columns, key=lambda k: choice_order(table.columns[k]))
     if ordered != columns:
         names = words.some([table.columns[k] for k in ordered])
         table.notes.append(f"{table.name}: took the choices in the order {names}.")
@@ -247,7 +274,5 @@ def _pads(text: str, code: int, codes: Ints, texts: list[str]) -> bool:
     follows = codes[:, 1:][here[:, :-1] & ~here[:, 1:]]
     if not all(cells.is_missing(texts[k]) for k in np.unique(follows)):
         return False
-    apart = (
-        key == "none" or key.startswith("-") or str(abs(int(key) - 1)) not in map(cells.key, texts)
-    )
+    apart = not key.isdigit() or str(abs(int(key) - 1)) not in map(cells.key, texts)
     return bool(here.sum(axis=1).max() > 1 or (apart and not here[:, 0].any() and "" not in texts))

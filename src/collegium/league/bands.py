@@ -11,6 +11,8 @@ from collegium.inputs.bands import is_suppressed, parse
 from collegium.inputs.tables import Table, distinct
 
 TINY = 1e-9
+PERCENT = re.compile(r"(?i)^%|\(%\)|(?<![\d ]) ?%$|\b(per ?cent(age)?|pct)\b")
+PER = re.compile(r"(?i)\bper[ _]?(1(?:[, ]?0)+(?!\d)|thousand|mille)|(‰)")
 
 
 def read(table: Table, column: int, whole: bool = False) -> tuple[Floats, Floats, Floats]:
@@ -23,11 +25,16 @@ def read(table: Table, column: int, whole: bool = False) -> tuple[Floats, Floats
         if not is_suppressed(text):
             band = parse(text, table.decimal or ".") or parse(text, ",")
             if band is None:
+                remedy = (
+                    "If a spreadsheet turned a band into a date, open the publisher's file with "
+                    "that column as text."
+                    if re.search(r"\w[-/ ]\w", text)
+                    else "Remove any footnote mark, or correct the cell."
+                )
                 raise table.error(
                     int(rows[(codes == code).argmax()]),
                     column,
-                    "is neither a number nor a band such as 80-84 or <5. If a spreadsheet turned "
-                    "a band into a date, open the publisher's file with that column as text.",
+                    f"is neither a number nor a band such as 80-84 or <5. {remedy}",
                 )
             found[:, rows[codes == code]] = np.array(band)[:, None]
     if (negative := found[0] < 0).any():
@@ -37,9 +44,16 @@ def read(table: Table, column: int, whole: bool = False) -> tuple[Floats, Floats
 
 def counts(table: Table, column: int) -> tuple[Floats, Floats]:
     """The fewest and the most that each row's count can be."""
+    signed = np.array(["%" in text for text in table.cells[:, column]])
+    if signed.any() or PERCENT.search(table.columns[column]):
+        remedy = "is a percentage, and not a count. Give it as --rate or --level, with a --total."
+        raise table.error(int(signed.argmax()), column, remedy)
     low, high, strict = read(table, column, whole=True)
     if (broken := (np.abs(low - low.round()) > 1e-6) | (low > 1e9)).any():
-        remedy = "is not a count: a whole number up to a billion. For a share, use --rate."
+        remedy = (
+            "is not a count: a whole number up to a billion. A share needs --rate or --level, with "
+            "a --total."
+        )
         raise table.error(int(broken.argmax()), column, remedy)
     return low.round() + strict * np.isinf(high), np.maximum(high.round() - strict, 0)
 
@@ -79,6 +93,8 @@ def _denominators(
     signed = np.array(["%" in text for text in table.cells[:, column]])
     name, ends = table.columns[column], np.where(np.isinf(high), low, high)
     plain, banded = (low == high) & ~signed, low < high
+    if per is None and not signed.any() and (found := PER.search(name)):
+        per = float(re.sub(r"\D", "", found[0]) or 1000)
     if per is not None:
         if not per > 0:
             raise InputError(f"--per must be above 0, not {per:g}.")

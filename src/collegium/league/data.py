@@ -128,7 +128,7 @@ def _without_totals(
     titles: Sequence[int],
     sum_rows: bool,
 ) -> Flags:
-    total = totals.named(table, titles)
+    total = keys.named_totals(table, titles)
     if sum_rows:
         if isinstance(rows, Estimates):
             raise InputError("--sum-rows adds counts, so it does not apply to --estimate.")
@@ -137,7 +137,7 @@ def _without_totals(
         totals.require_no_overlap(table, cell, ~total & (cell >= 0), others)
     if not isinstance(rows, Estimates):
         total |= totals.of_institutions(
-            table, np.where(total | (cell < 0), -1, period), rows, known
+            table, np.where(total | (cell < 0), -1, period), rows, known, titles[-1]
         )
     names = words.some(
         [words.quote(text) for text in dict.fromkeys(table.cells[total, titles[-1]])]

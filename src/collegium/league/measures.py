@@ -16,6 +16,7 @@ from collegium.inputs.tables import Table, distinct
 from collegium.league import bands
 from collegium.league.likelihoods import Binomial, Estimates, Likelihood, Marks, Ordered
 
+ROUNDING = 0.031  # how far rounded shares may miss their whole
 TRUTHS = {"true", "false"} | cells.MISSING
 
 
@@ -49,6 +50,7 @@ class Measure:
             {"--rate", "--total"},
             {"--rate", "--total", "--per"},
             {"--level"},
+            {"--level", "--total"},
             {"--outcome"},
             {"--outcome", "--success"},
             {"--outcome", "--above"},
@@ -70,10 +72,11 @@ class Measure:
         found = [table.find(name) for name in self.columns]
         if len(set(found)) < len(found):
             raise InputError(f"A column is named twice among {', '.join(self.columns)}.")
+        if self.levels:
+            points = dict(zip(found, self.levels.values(), strict=False))
+            return _levels(table, points, found[-1] if self.total else None)
         if self.total:
             return _shares(table, self, table.find(self.total))
-        if self.levels:
-            return _levels(table, dict(zip(found, self.levels.values(), strict=True)))
         if self.outcome:
             return _outcomes(table, found[0], self.success, self.above)
         return _estimates(table, *found)
@@ -98,9 +101,14 @@ def unusable(table: Table, *faults: tuple[int, Flags]) -> Texts:
     return reasons
 
 
+def _totals(table: Table, column: int) -> tuple[Floats, Floats]:
+    """Each row's total if it is known exactly, and the most that it can be."""
+    least, greatest = bands.counts(table, column)
+    return np.where((least == greatest) & (least > 0), least, np.nan), greatest
+
+
 def _shares(table: Table, measure: Measure, total_column: int) -> Reading:
-    least, greatest = bands.counts(table, total_column)
-    total = np.where((least == greatest) & (least > 0), least, np.nan)
+    total, greatest = _totals(table, total_column)
     faults = [(total_column, np.isnan(total))]
     if measure.rate:
         columns = [table.find(measure.rate)]
@@ -122,19 +130,46 @@ def _shares(table: Table, measure: Measure, total_column: int) -> Reading:
     )
 
 
-def _levels(table: Table, points: dict[int, float]) -> Reading:
-    parts = {column: bands.counts(table, column) for column in points}
-    reasons = unusable(table, *((column, low != high) for column, (low, high) in parts.items()))
+def _levels(table: Table, points: dict[int, float], total_column: int | None) -> Reading:
+    """With a total, the levels may be shares of it."""
+    read = bands.counts if total_column is None else bands.read
+    parts = {column: read(table, column)[:2] for column in points}
+    faults = [(column, low != high) for column, (low, high) in parts.items()]
     values = sorted(set(points.values()))
     counts = np.column_stack(
         [sum(parts[k][0] for k in points if points[k] == value) for value in values]
     )
-    reasons[(reasons == "") & (counts.sum(axis=1) == 0)] = "no students"
+    listed, reasons = counts.sum(axis=1), unusable(table, *faults)
+    reasons[(reasons == "") & (listed == 0)] = "no students"
+    sums = np.where(reasons == "", listed, np.nan)
+    if total_column is not None:
+        total = _totals(table, total_column)[0]
+        _require_whole(table, sums, total, total_column)
+        reasons = np.where(reasons == "", unusable(table, (total_column, np.isnan(total))), reasons)
+        counts, listed = counts * (total / sums)[:, None], total
+    elif (reasons == "").sum() > 2 and np.nanmax(np.abs(sums - 100)) <= ROUNDING * 100:
+        raise InputError(
+            f"{table.name}: the levels add up to about 100 in every row, so they seem to be "
+            "percentages. Name the column of cohort sizes with --total."
+        )
     used = counts[reasons == ""].any(axis=0)
     if used.sum() < 2:
         raise InputError("--level needs students at two or more levels with different points.")
     kept = tuple(value for value, there in zip(values, used, strict=True) if there)
-    return Reading(Ordered(counts.sum(axis=1), counts[:, used], kept), reasons, "mean points")
+    return Reading(Ordered(listed, counts[:, used], kept), reasons, "mean points")
+
+
+def _require_whole(table: Table, sums: Floats, total: Floats, column: int) -> None:
+    """The levels must hold everyone: as counts, as percentages or as shares."""
+    misses = [np.abs(sums - total) > 0, *(np.abs(sums / one - 1) > ROUNDING for one in (100, 1))]
+    if (wrong := min(misses, key=np.count_nonzero)).any():
+        row = int(wrong.argmax())
+        raise table.error(
+            row,
+            column,
+            f"does not fit that row's levels, which add up to {sums[row]:g}. Give a --level for "
+            "every result, or leave out --total if the levels are counts.",
+        )
 
 
 def _outcomes(table: Table, column: int, success: Sequence[str], above: float | None) -> Reading:

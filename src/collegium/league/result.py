@@ -38,7 +38,8 @@ class League(Result):
     @property
     def title(self) -> str:
         year = f", {self.data.year_labels[-1]}" if self.data.year_labels else ""
-        return f"{len(self._units):,} institutions ranked by {self.data.label}{year}"
+        way = ", lowest first" * (self.posterior.sign < 0)
+        return f"{len(self._units):,} institutions ranked by {self.data.label}{year}{way}"
 
     @property
     def findings(self) -> Sequence[str]:

@@ -5,31 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from collegium.arrays import Flags, Floats, Ints, Texts
-from collegium.inputs.tables import Table, distinct
+from collegium import words
+from collegium.arrays import Flags, Floats, Ints
+from collegium.inputs.keys import TOTAL, matching
+from collegium.inputs.tables import Table
 from collegium.league.likelihoods import Likelihood, Ordered
 
 MOST_ABOVE_TOTAL = 2
-_EVERYONE = (
-    r"overall|persons|both( sexes)?|all( (schools|colleges|institutions|providers|universities"
-    r"|academies|courses|students|pupils|candidates|grades|years|subjects|groups|areas|districts))?"
-)
-# A name that can only be a total's, and a looser test for a label such as `Total Cohort`.
-_NAME = rf"(.* )?(sub-?)?totals?( ?[(:,-].*| (for|of|all) .*)?|({_EVERYONE})( ?\(.*)?"
-_NAMED = re.compile(_NAME, re.IGNORECASE)
-_TOTAL = re.compile(rf"{_NAME}|(total|all(?! other)|whole|combined) .*", re.IGNORECASE)
+# Looser than a total's name, for a label such as `Total Cohort`.
+_TOTAL = re.compile(rf"{TOTAL.pattern}|(total|all(?! other)|whole|combined) .*", re.IGNORECASE)
 
 
-def named(table: Table, columns: Sequence[int]) -> Flags:
-    """The rows that call themselves a total, unless all rows do."""
-    found = np.zeros(len(table.cells), bool)
-    for column in columns:
-        says_so = _matching(_NAMED, table.cells[:, column])
-        found |= says_so & ~says_so.all()
-    return found
-
-
-def of_institutions(table: Table, year: Ints, rows: Likelihood, known: Flags) -> Flags:
+def of_institutions(table: Table, year: Ints, rows: Likelihood, known: Flags, title: int) -> Flags:
     """In each year (-1 is none), a row that is the sum of four or more, being all the smaller
     ones. A few far larger rows may stand above it, as a nation's does above a county's, and are
     totals too. Under any other rows, such a sum is a coincidence."""
@@ -49,9 +36,12 @@ def of_institutions(table: Table, year: Ints, rows: Likelihood, known: Flags) ->
         suspect[order] = (
             several & (size[order] >= before[0]) & (np.arange(len(order)) >= 0.8 * (len(order) - 3))
         )
+    suspect &= known & ~found
+    names = words.some([words.quote(text) for text in dict.fromkeys(table.cells[suspect, title])])
     table.note(
-        "ranked {} as large as all smaller ones together. Leave out any total with --where",
-        suspect & known & ~found,
+        f"for {names}, ranked {{}} as large as all smaller ones together. Leave out any total with "
+        "--where",
+        suspect,
     )
     return found
 
@@ -69,7 +59,7 @@ def of_rows(
     found = exact & ((members[group] > 4) | (exact.sum() >= max(2, 0.8 * (members > 2).sum())))
     largest = grouped & (members[group] > 1) & (size > 0) & (size >= 0.9 * rest[0])
     for column in columns:
-        says_so = _matching(_TOTAL, table.cells[:, column])
+        says_so = matching(_TOTAL, table.cells[:, column])
         found |= largest & says_so & (np.bincount(group, ~says_so)[group] > 0)
     return np.asarray(found)
 
@@ -87,16 +77,11 @@ def _adds_up(
     return np.asarray((size == sizes) & (np.abs(amount - amounts) <= 0.01 * size + most * hidden))
 
 
-def _matching(pattern: re.Pattern[str], texts: Texts) -> Flags:
-    codes, values = distinct(texts)
-    return np.array([bool(pattern.fullmatch(text[:200])) for text in values], bool)[codes]
-
-
 def require_no_overlap(table: Table, cell: Ints, kept: Flags, columns: Sequence[int]) -> None:
     """Refuse to add a row that calls itself a total to others, which it must overlap."""
     rows = np.flatnonzero(kept)
     for column in columns:
-        is_total = _matching(_TOTAL, table.cells[rows, column])
+        is_total = matching(_TOTAL, table.cells[rows, column])
         mixed = is_total & np.isin(cell[rows], cell[rows][~is_total])
         if mixed.any() and mixed.sum() >= 0.5 * (np.bincount(cell[rows]) > 1).sum():
             row = int(rows[mixed.argmax()])

@@ -29,6 +29,8 @@ def findings(league: League) -> list[str]:
             f"Of {len(table):,} institutions, {above:,} {'is' if above == 1 else 'are'} clearly in "
             f"the better half and {below:,} clearly in the worse. For {unclear:,} it is unclear."
         )
+    if league.posterior.sign < 0:
+        opening += f" A lower {league.data.label} counts as better."
     best = table.iloc[0]
     paragraphs = [
         opening,

@@ -21,7 +21,7 @@ from collegium.report.formats import records
 from collegium.report.result import Result
 
 MEASURES = ("first_choices", "mentions")
-RIVALS, DESTINATIONS = 3, 15
+RIVALS, DESTINATIONS, CLOSURES_TOLD = 3, 15, 4
 ASSUMPTION = (
     "This assumes that the cohort chooses as the fitted one did. Lists reflect strategy and entry "
     "scores as well as taste, so a change in the rules or in the courses on offer can move them."
@@ -37,6 +37,7 @@ class Demand(Result):
     rivals: pd.DataFrame  # item, rival, rival_name, share
     moves: pd.DataFrame  # closed, closed_name, item, name, share, applicants
     fitted: Learned
+    from_table: bool
 
     @property
     def title(self) -> str:
@@ -59,7 +60,9 @@ class Demand(Result):
     @property
     def findings(self) -> Sequence[str]:
         table, found = self._table, []
-        for _, moves in list(self.moves.groupby("closed", sort=False))[:3]:
+        closures = [moves for _, moves in self.moves.groupby("closed", sort=False)]
+        closures.sort(key=lambda moves: -moves["applicants"].sum())
+        for moves in closures[:CLOSURES_TOLD]:
             top, lost = moves.iloc[0], moves.iloc[-1]
             going = f" The largest share, {words.percent(top['share'])}, goes to {top['name']}."
             displaced = words.count(round(moves["applicants"].sum()), "first choice")
@@ -68,6 +71,9 @@ class Demand(Result):
                 f"{going * (len(moves) > 1)} The share with no other choice is "
                 f"{words.percent(lost['share'])}."
             )
+        if rest := closures[CLOSURES_TOLD:]:
+            displaced = words.count(round(pd.concat(rest)["applicants"].sum()), "first choice")
+            found.append(f"Closing {len(rest):,} more displaces about {displaced} in all.")
         top = table.iloc[0]
         found.append(
             f"Of {words.count(self.applicants, 'applicant')}, the most should put {top['name']} "
@@ -81,13 +87,18 @@ class Demand(Result):
             )
             found.append(
                 f"Of {words.count(table['seats'].count(), 'course')} with known seats, "
-                f"{over.sum():,} will very likely have more first choices than seats, and "
-                f"{under.sum():,} fewer mentions than seats."
+                f"first choices will very likely exceed the seats in {over.sum():,}, and all "
+                f"mentions fall short of them in {under.sum():,}."
             )
         if coverage := self.coverage:
             found.append(
                 f"The intervals hold the real first choices of {coverage['first_choices']:.0%} of "
                 f"items, and the real mentions of {coverage['mentions']:.0%}."
+            )
+        if self.from_table and not self.fitted.using:
+            found.append(
+                "The fit uses no columns about applicants, so the table gives only their number. "
+                "To forecast a special group, learn with --using."
             )
         if self.fitted.model == "plackett-luce":
             found.append("The fit is Plackett-Luce, so rivals and moves only follow popularity.")
@@ -200,7 +211,14 @@ def demand(
         "first_choices", ascending=False, kind="stable", ignore_index=True
     )
     return Demand(
-        table, size, rivals, moves, predictor.summary, notes=tuple(notes), sources=sources
+        table,
+        size,
+        rivals,
+        moves,
+        predictor.summary,
+        applicants is not None,
+        notes=tuple(notes),
+        sources=sources,
     )
 
 

@@ -28,6 +28,7 @@ class Feature:
     scores: list[float]  # [knot]
     means: list[float]  # [input but the last]
     limits: tuple[float, float] = (0, 0)  # a number beyond these is unknown
+    coded: bool = False  # then so is any number that is not a knot
 
     @classmethod
     def of(cls, column: str, values: Values, fewest: int) -> "Feature":
@@ -41,7 +42,9 @@ class Feature:
             known = np.sort(values[np.isfinite(values)].astype(float))
             knots = np.unique(known)
             # A few whole numbers may be codes, such as those of regions, so each is a knot.
-            if len(knots) > min(MOST_CODES, len(known) / fewest):
+            few = len(knots) <= min(MOST_CODES, len(known) / fewest)
+            coded = bool(few and not (knots % 1).any() and np.ptp(knots) < 2 * len(knots))
+            if not few:
                 reach = min(2.7, -special.ndtri(min(fewest / len(known), 0.25)))
                 knots = np.unique(
                     np.quantile(known, special.ndtr(np.linspace(-reach, reach, KNOTS)))
@@ -50,7 +53,13 @@ class Feature:
             limits = float(known[0] - margin), float(known[-1] + margin)
             below = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / 2
             found = cls(
-                column, [], knots.tolist(), special.ndtri(below / len(known)).tolist(), [], limits
+                column,
+                [],
+                knots.tolist(),
+                special.ndtri(below / len(known)).tolist(),
+                [],
+                limits,
+                coded,
             )
         if not (count := found.knows(values).sum()):
             raise InputError(
@@ -64,6 +73,8 @@ class Feature:
         return len(self.means) + 1
 
     def knows(self, values: Values) -> Flags:
+        if self.coded:
+            return np.isin(values, self.knots)
         if self.knots:
             return np.asarray((self.limits[0] <= values) & (values <= self.limits[1]))
         return self._codes(values) >= 0
@@ -82,7 +93,7 @@ class Feature:
         table.note(f"in {self.column!r}, took text as a missing number in {{}}", unreadable)
         outside = np.isfinite(values) & ~self.knows(values)
         table.note(
-            f"in {self.column!r}, took a number far from the fit's as missing in {{}}", outside
+            f"in {self.column!r}, took a number unlike the fit's as missing in {{}}", outside
         )
         if outside.sum() > max(np.isfinite(values).sum() / 2, 5):
             raise InputError(

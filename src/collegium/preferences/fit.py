@@ -53,4 +53,10 @@ class Fit(Result):
     @property
     def items(self) -> Items:
         remedy = "Fit again with an --items file that has every item."
-        return Items("the fit", list(self.labels), self.names, remedy=remedy)
+        return Items(
+            "the fit",
+            list(self.labels),
+            self.names,
+            remedy=remedy,
+            known_labels=list(self.labels.values()),
+        )

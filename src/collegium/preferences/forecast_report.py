@@ -157,7 +157,9 @@ def item_map(summary: Learned) -> Chart:
     )
     names = base.mark_text(dy=-11, fontSize=11, limit=150).encode(text="name:N")
     return charts.styled(
-        (points + names.properties(data=_apart(frame))).properties(width=820, height=620)
+        (points + names.properties(data=_apart(frame))).properties(
+            width=820, height=620, usermeta={"to_scale": True}
+        )
     )
 
 

@@ -1,16 +1,16 @@
 """What will each applicant choose next?"""
 
+import re
 from typing import Unpack
 
 import numpy as np
 from numpy.random import Generator
 
-from collegium import chains
+from collegium import chains, words
 from collegium.arrays import Floats, Sparse, item_counts
 from collegium.checkpoints import Checkpoint
 from collegium.errors import InputError
 from collegium.inputs import cells
-from collegium.inputs.items import Items
 from collegium.inputs.lists import ListOptions, RankedLists, read_lists_and_items
 from collegium.inputs.reader import Names, Source, several
 from collegium.preferences import features
@@ -26,7 +26,7 @@ FEWEST_APPLICANTS, FEWEST_ITEMS = 5, 2  # that share a label, for it to count
 FEWEST_LISTS = 20  # for context
 CLEAR_GAIN = 2.0  # standard errors
 MOST_MAPPED = 1000
-SEATS = ("seats", "places", "capacity")
+SEATS = r"(?<![a-z])(seats|places|capacity|vacancies)(?![a-z])"
 
 
 def learn(
@@ -177,17 +177,27 @@ def _items(
     grouped_by = min(kinds, key=lambda name: len(set(kinds[name])), default="")
     columns = (
         *(items.codes, items.names, items.labels, kinds.get(grouped_by, [""] * count)),
-        *(_optional(_seats(items)), firsts.tolist(), mentions.tolist()),
+        *(_optional(_seats(data)), firsts.tolist(), mentions.tolist()),
         *(one.tolist() for one in (plain.mean, plain.quantile(0.05), plain.quantile(0.95))),
         *map(_optional, points.T),
     )
     return grouped_by, [Item(*row) for row in zip(*columns, strict=True)]
 
 
-def _seats(items: Items) -> Floats:
-    for name, values in items.attributes.items():
-        if cells.key(name) in SEATS and values.dtype != object:
-            return values.astype(float)
+def _seats(data: RankedLists) -> Floats:
+    """From the column of that name, or else the only one with it in its name."""
+    items = data.items
+    named = [name for name in items.attributes if re.search(SEATS, cells.key(name))]
+    named = [name for name in named if re.fullmatch(SEATS, cells.key(name))][:1] or named
+    if len(named) == 1 and items.attributes[named[0]].dtype != object:
+        if not re.fullmatch(SEATS, cells.key(named[0])):
+            data.owners.notes.append(f"{items.source}: took {named[0]!r} as the seats.")
+        return items.attributes[named[0]].astype(float)
+    if named:
+        data.owners.notes.append(
+            f"{items.source}: took no seats from {words.some(named)}. Give them as one column of "
+            "numbers, named seats."
+        )
     return np.full(len(items), np.nan)
 
 

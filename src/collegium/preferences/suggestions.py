@@ -118,6 +118,8 @@ def _narrow(predictor: Predictor, given: Mapping[str, str]) -> Cohort:
     for name, text in given.items():
         if not (found := matches(name, columns)):
             uses = f"It uses {words.some(columns, 12)}." if columns else "It uses none."
+            if predictor.summary.model != predictor.summary.asked:
+                uses = "It left out any, since they did not clearly help to predict."
             raise InputError(f"The fit has no column {name!r}.{nearest(name, columns)} {uses}")
         feature, start = using[found[0]], starts[found[0]]
         value = (

@@ -119,7 +119,13 @@ LEAGUE = Analysis(
         Field("label", "column", "Name to show", "If the institution is a code."),
         Field("successes", "columns", "Successes", "Several columns add up.", ["counts"], True),
         Field("rate", "column", "Rate", "It may be rounded or banded.", ["rate"], True),
-        Field("total", "column", "Out of", "The size of the cohort.", ["counts", "rate"], True),
+        Field(
+            "total",
+            "column",
+            "Out of",
+            "The cohort's size. Counts in levels need none.",
+            ["counts", "rate", "levels"],
+        ),
         Field(
             "level",
             "points",

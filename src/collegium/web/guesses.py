@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from collegium.arrays import Floats, Texts
-from collegium.grades import cohort
+from collegium.grades import cohort, mark_columns
 from collegium.grades.history import SIZE_NAMES, band_columns
 from collegium.grades.papers import NUMBERS
 from collegium.inputs import cells, layouts
@@ -21,8 +21,12 @@ INSTITUTION = r"school|^sch|college|institution|universit|provider|hospital|cour
 IDENTIFIER = r"\b(code|number|no|urn|ukprn|dbn)$|id$|^(student|applicant|school|college|unit)$"
 OUTCOME = r"score|mark|grade|result|exam|outcome"
 TOTAL = r"total|cohort|elig|students|pupils|candidates|entr[ia]|finalists|enrol|participants|^n$"
-SUCCESS = r"pass|first|grad|success|complet|finish|certif|achiev|\bmet\b|reach|employ|satisf"
-FAILURE = r"death|died|mortal|drop|fail|withdr|absen|exclu|\b(not|non|below|unemp|dissat|incom)"
+SUCCESS = (
+    r"pass|first|grad|success|complet|finish|certif|achiev|\bmet\b|meet|reach|employ|satisf"
+    r"|continu|attend|\bexp\b|expected"
+)
+FAILURE = r"death|died|mortal|drop|fail|withdr|absen|exclu(?!ding)|\bbelow\b"
+NEGATION = r"\b(?:not|non|never)[- ]?(?:in |yet |\w+ly )?|\b(?:un|dis|in)"
 RATE = r"%|rate|percent|pct|share"
 YEAR = r"year|cohort|session|presentation"
 LEVELS = r"withdr fail pass third|3rd lower|2.(2|ii) merit upper|2.(1|i)\b distinction first|1st"
@@ -120,7 +124,7 @@ def _results(columns: Columns, measures: list[str]) -> Options:
         return [n for n in counts if n != total and not (numbers[n] > numbers[total]).any()]
 
     if total is None and not first(OUTCOME, columns.measures):
-        plain = (name for name in counts if not first(f"{SUCCESS}|{FAILURE}", [name]))
+        plain = (name for name in counts if not _direction(name))
         total = max(plain, key=lambda name: len(parts(name)), default=None)
     if total is None:
         return {"layout": "counts"}
@@ -136,8 +140,15 @@ def _results(columns: Columns, measures: list[str]) -> Options:
 def _result(names: list[str]) -> str | None:
     """Among several columns, only one whose name says that it is a result."""
     names = _latest_first(names)
-    good = first(SUCCESS, (name for name in names if not first(FAILURE, [name])))
-    return good or first(FAILURE, names) or (names[0] if len(names) == 1 else None)
+    said = (name for way in (1, -1) for name in names if _direction(name) == way)
+    return next(said, names[0] if len(names) == 1 else None)
+
+
+def _direction(name: str) -> int:
+    """1 if more is better, -1 if less is, or else 0. The first word for a result decides."""
+    text = re.sub(r"\(.*?\)", "", cells.key(name).replace("_", " "))
+    found = re.search(rf"({NEGATION})?(?:({SUCCESS})|{FAILURE})", text)
+    return 0 if not found else 1 if bool(found[1]) != bool(found[2]) else -1
 
 
 def _latest_first(names: list[str]) -> list[str]:
@@ -145,7 +156,7 @@ def _latest_first(names: list[str]) -> list[str]:
 
 
 def _way(name: str) -> Options:
-    return {"lower_is_better": bool(first(FAILURE, [name]))}
+    return {"lower_is_better": _direction(name) < 0}
 
 
 def lists(table: Table) -> Options:
@@ -156,8 +167,8 @@ def lists(table: Table) -> Options:
     # A glob of ranks stays whole, because it also says what prefix to drop from the items' names.
     if layout == "choices":
         names = [table.columns[k] for one in patterns for k in matches(one, table.columns)]
-        numbered = all(re.search(r"\d", name) for name in names)
-        patterns = sorted(names, key=cells.natural) if numbered else names
+        numbered = all(re.search(r"\d", layouts.in_figures(name)) for name in names)
+        patterns = sorted(names, key=layouts.choice_order) if numbered else names
     return {"layout": layout, layout: patterns}
 
 
@@ -171,7 +182,7 @@ def papers(table: Table) -> Options:
     mark = first(f"^({'|'.join(cohort.MARK)})$", names)
     guess: Options = {"year": columns.year, "scheme": "oxford-ppe"}
     if not (band_columns(table) or (mean and sd) or mark):
-        marks = [name for name in columns.measures if not cohort.NOT_A_PAPER.fullmatch(name)]
+        marks = [name for name in columns.measures if mark_columns.may_be_paper(name)]
         return guess | {"layout": "columns", "student": student, "paper": marks}
     small = (name for name, values in columns.numbers.items() if np.nanmax(values) < 10)
     # Courses that are only numbers, such as 101, repeat from subject to subject.

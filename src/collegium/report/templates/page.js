@@ -1,9 +1,30 @@
 const specs = JSON.parse(document.getElementById("charts").textContent);
-for (const holder of document.querySelectorAll("[data-chart]")) {
+// Where a chart is too wide, as on a phone, it is drawn again with shorter labels or fewer columns.
+function narrowed(spec, room, drawn) {
+  if (spec.facet) return [{ ...spec, columns: Math.max(1, Math.floor((spec.columns * room) / drawn)) }];
+  const patch = (vega) => {
+    for (const axis of vega.axes ?? []) Object.assign(axis, { labelLimit: 0.42 * room, labelOverlap: axis.labelOverlap && "greedy", labelSeparation: 6 });
+    for (const legend of vega.legends ?? []) {
+      Object.assign(legend, { orient: "top", direction: "horizontal", columns: 2, labelLimit: 0.3 * room, titleLimit: 0.55 * room });
+    }
+    vega.config.legend.layout = { direction: "vertical" };
+    return { ...vega, autosize: { type: "fit-x", contains: "padding" }, padding: { left: 2, top: 5, right: 14, bottom: 5 } };
+  };
+  return [{ ...spec, width: room }, { patch }];
+}
+
+async function drawChart(holder) {
   const spec = specs[holder.dataset.chart];
   const marks = Math.max(0, ...Object.values(spec.datasets ?? {}).map((rows) => rows.length));
-  vegaEmbed(holder, spec, { actions: false, renderer: marks > 3000 ? "canvas" : "svg" });
+  const embed = (spec, options) =>
+    vegaEmbed(holder, spec, { actions: false, renderer: marks > 3000 ? "canvas" : "svg", ...options });
+  await embed(spec);
+  const drawn = holder.querySelector("svg, canvas");
+  const width = parseFloat(drawn.style.width || drawn.getAttribute("width"));
+  const room = holder.closest("section").clientWidth - 2 * parseFloat(getComputedStyle(holder).paddingLeft);
+  if (width > room && !spec.width?.step && !spec.usermeta?.to_scale) await embed(...narrowed(spec, room, width));
 }
+document.querySelectorAll("[data-chart]").forEach(drawChart);
 
 // A long table keeps its rows as data and draws only those in view.
 const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();

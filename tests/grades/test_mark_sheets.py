@@ -1,0 +1,97 @@
+"""Mark sheets as registries keep them."""
+
+import pandas as pd
+import pytest
+
+from collegium import InputError, grades
+from collegium.grades.scheme import parse_scheme
+
+SCHEME = parse_scheme(
+    '[define]\nbest_two = "mean(drop_worst(1, marks))"\n'
+    + "".join(
+        f'[[class]]\nname = "{name}"\nwhen = "mean(marks) >= {mark}"\n'
+        for name, mark in (("First", 70), ("2:1", 60), ("2:2", 50))
+    )
+)
+HEAD, ROWS = (
+    "Student,Law,Tort,Diss\n",
+    "Ann,55,58,75\nBob,62,62,65\nCy,50,51,52\nDi,70,72,68\nMax,41,80,59\n",
+)
+MEANS = [188 / 3, 63, 51, 70, 60]
+
+
+def means(source):
+    return grades.classify(source, scheme=SCHEME).table["mean"].tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEAD + ROWS + "Mean,55.6,64.6,63.8\nSD,8.7,8.8,9.6\nMin,41,51,52\nMax,70,80,75\n",
+        HEAD + ROWS + "Average,55.6,64.6,63.8\n",
+        HEAD + "Class average,55.6,64.6,63.8\n" + ROWS,
+        HEAD + "Out of,100,100,100\n" + ROWS,
+        HEAD + ",%,%,%\n" + ROWS,
+    ],
+)
+def test_rows_about_the_papers_are_no_students(write, text):
+    assert means(write(text)) == pytest.approx(MEANS)
+    assert grades.fit(write(text)).table.equals(grades.fit(write(HEAD + ROWS)).table)
+
+
+def test_students_named_max_and_min_are_students(write):
+    assert means(write(HEAD + ROWS + "Min,45,50,55\n")) == pytest.approx([*MEANS, 50])
+
+
+def test_a_row_of_credits_weighs_the_papers(write):
+    table = grades.classify(write(HEAD + "Credits,10,10,100\n" + ROWS), scheme=SCHEME).table
+    assert len(table) == 5 and table.loc[0, "class"] == "First"
+    assert table.loc[0, "mean"] == pytest.approx((550 + 580 + 7500) / 120)
+
+
+def test_the_scheme_s_own_values_are_shown(write):
+    table = grades.classify(write(HEAD + ROWS), scheme=SCHEME).table
+    assert table["best_two"].tolist() == [66.5, 63.5, 51.5, 71, 69.5]
+
+
+@pytest.mark.parametrize(
+    "name", ["Final mark", "Wtd Avg", "Year 2 average", "Attendance %", "Seat", "Classification"]
+)
+def test_columns_about_the_student_are_no_papers(write, name):
+    assert means(pd.read_csv(write(HEAD + ROWS)).assign(**{name: 20})) == pytest.approx(MEANS)
+
+
+def test_a_mean_is_known_by_its_values_and_a_paper_is_not_lost_for_its_name(write):
+    frame = pd.read_csv(write(HEAD + ROWS)).rename(columns={"Law": "Total Quality Management"})
+    assert means(frame.assign(Moyenne=pd.Series(MEANS).round())) == pytest.approx(MEANS)
+
+
+def test_marks_formatted_as_percentages_in_a_workbook(write, tmp_path):
+    (pd.read_csv(write(HEAD + ROWS), index_col=0) / 100).to_excel(tmp_path / "marks.xlsx")
+    assert means(tmp_path / "marks.xlsx") == pytest.approx(MEANS)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEAD + "Out of,100,50,100\n" + ROWS, "column 'Tort': '50' must be 100"),
+        (HEAD + "Ann,71,72,35 F\nBob,60,60,65 P\n", "'35 F' is not a number"),
+        (HEAD + "Ann,0.71,0.72,0.35\nBob,0.6,0.6,0.65\n", "seems to be a share"),
+        ("Student,Law,Law resit\nAnn,30,40\nBob,60,\n", "second mark for one paper"),
+        ("Module,First,2:1,Fail\nLaw,20,50,2\nTort,10,40,2\n", "a row for each paper"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(write, text, message):
+    for function in (grades.fit, means):
+        with pytest.raises(InputError, match=message):
+            function(write(text))
+
+
+def test_calendar_years_are_not_years_of_study(write):
+    marks = write("Student,Module,Mark,Credits,Year\nA,Law,55,120,2024\nA,Diss,75,120,2025\n")
+    assert "year of study" in grades.classify(marks, scheme="two-years-borderline").findings[1]
+
+
+def test_a_row_for_all_papers_is_no_paper(write):
+    bands = write("paper,70+,50-69,<50\nAll modules,30,90,8\nA,10,40,5\nB,20,50,3\n")
+    assert grades.fit(bands, paper="paper").table["paper"].tolist() == ["A", "B"]
