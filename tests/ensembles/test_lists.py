@@ -103,3 +103,15 @@ def test_a_pattern_that_region_explains_goes_once_region_is_held_fixed():
 def test_lists_that_no_swap_can_change_are_refused():
     with pytest.raises(InputError, match="no swap can change"):
         ensembles.lists(pd.DataFrame({"pref1": ["a", "b"], "pref2": ["b", "a"]}), choices="pref*")
+
+
+def test_a_planted_pair_is_found_where_lists_hold_many_of_the_items():
+    rng = np.random.default_rng(0)
+    strengths = np.tile([8, 6, 3, 2, 1.5, 1, 1, 1, 0.8, 0.6, 0.5, 0.4], (3000, 1))
+    strengths[:, 5:7] *= rng.choice([2.2, 1 / 2.2], (3000, 1))
+    lists = (rng.exponential(size=strengths.shape) / strengths).argsort(axis=1)[:, :5] + 1
+    result = ensembles.lists(pd.DataFrame(lists).add_prefix("pref"), choices="pref*", samples=199)
+    top = result.pairs.iloc[0]
+    assert ({top["item"], top["other_item"]}, top["p_value"]) == ({"6", "7"}, 1 / 200)
+    # The highest of 66 standard normal scores is about 2.4.
+    assert 1.5 < result.table["mean"].iloc[-1] < 3

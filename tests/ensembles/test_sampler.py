@@ -69,3 +69,15 @@ def test_statistics_go_by_name_and_must_be_numbers():
     assert ensembles.sample(Shuffled(5), samples=40).table["sd"].tolist() == [0, 0]
     with pytest.raises(InputError, match="finite number"):
         ensembles.sample(Undefined(5))
+
+
+def test_a_slow_statistic_hides_neither_a_quick_one_nor_its_own_doubt():
+    draws = np.random.default_rng(0).normal(size=(199, 2))
+    assert p_values(np.array([50.0, 9]), draws, np.array([4, 199]))[1].tolist() == [1 / 5, 1 / 200]
+
+    class Drifting(Walk):
+        def measure(self, state):
+            return {"place": state if state != self.start else -1e4}
+
+    result = ensembles.sample(Drifting(100_000, start=50_000), samples=40, seed=1)
+    assert "cannot tell" in result.findings[0] and "is unusual" not in result.findings[0]

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from collegium import chains, words
-from collegium.arrays import Floats
+from collegium.arrays import Flags, Floats
 from collegium.checkpoints import Checkpoint
 from collegium.ensembles import sampler, significance
 from collegium.ensembles.ensemble import Ensemble
@@ -122,6 +122,11 @@ class Comparison(Result):
         return np.where(ess < len(self.draws) / 2, ess, len(self.draws))
 
     @property
+    def _too_few(self) -> Flags:
+        """[statistic] whether even its least possible p-value would not be significant."""
+        return 1 / (1 + self.effective(self._table["ess"].to_numpy())) > LEVEL
+
+    @property
     def table(self) -> pd.DataFrame:
         return self._table.copy()
 
@@ -140,9 +145,20 @@ class Comparison(Result):
     def verdict(self, against: str) -> str:
         table = self._table
         unusual = table[table["p_value"] <= LEVEL]
+        beyond = (table["observed"] > self.draws.max().to_numpy()) | (
+            table["observed"] < self.draws.min().to_numpy()
+        )
+        doubt = ""
+        if unsure := list(table["name"][beyond & self._too_few]):
+            doubt = (
+                " Outside every sample, but with too few independent ones to be sure: "
+                f"{words.some(unsure, 8)}."
+            )
         if unusual.empty:
+            none = f"none of the {words.count(len(table), 'statistic')} is unusual"
             return (
-                f"Against {against}, none of the {words.count(len(table), 'statistic')} is unusual."
+                f"Against {against}, "
+                f"{'the chains cannot tell' if self._too_few.all() or unsure else none}.{doubt}"
             )
         higher = unusual["observed"] > unusual["mean"]
         sides = [
@@ -155,7 +171,7 @@ class Comparison(Result):
         ]
         return (
             f"Against {against}, the real one is unusual in {len(unusual)} of "
-            f"{words.count(len(table), 'statistic')}.{''.join(sides)}"
+            f"{words.count(len(table), 'statistic')}.{''.join(sides)}{doubt}"
         )
 
     @property
@@ -176,7 +192,7 @@ class Comparison(Result):
         )
         if not self.settled:
             how += " The chains mix slowly or disagree, so treat the result as rough."
-        if self._table["ess"].max() < 1 / LEVEL:
+        if self._too_few.all():
             how += " That is too few independent samples for anything to be significant."
         return [*self.answers(), how]
 

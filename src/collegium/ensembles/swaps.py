@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from collegium.arrays import Floats, Ints, as_sparse, kernel
+from collegium.arrays import Floats, Ints, item_counts, kernel
 from collegium.ensembles.ensemble import Ensemble
 
 STRONGEST = "strongest pair"
 MOST_PAIRED, PAIRS_SHOWN = 2000, 100
 STEPS_AT_ONCE, WINDOW = 8192, 8192
+PILOT_WARM_UP, PILOT_SAMPLES = 16, 32  # sweeps
+ANSCOMBE = 0.375
 RANKS = 512  # more than any list has
 
 
@@ -62,7 +64,7 @@ class Swaps(Ensemble[Ints]):
         for name, values in self.attributes.items():
             alike, pairs = _count_alike(state, np.append(values, -1))
             shares[name] = alike / max(pairs, 1)
-        counts = _together(state, len(self._roots))
+        counts = _together(state, self._paired)
         shares[STRONGEST] = float(self.scores(counts).max())
         return shares, counts[self.pairs].astype(float)
 
@@ -72,24 +74,31 @@ class Swaps(Ensemble[Ints]):
     def scores(self, counts: Floats) -> Floats:
         """[item, later item] roughly z-scores of how often two items share a list. Any fixed
         scoring gives right p-values, since they come from the highest score of each sample."""
-        return np.asarray(2 * (np.sqrt(counts + 0.375) - self._roots))
+        roots, scales = self._yardstick
+        return np.asarray((np.sqrt(counts + ANSCOMBE) - roots) * scales)
 
     @cached_property
     def real_counts(self) -> Floats:
-        return _together(self.start, len(self._roots))
+        return _together(self.start, self._paired)
 
     @cached_property
-    def _roots(self) -> Floats:
-        """Anscombe's transform of the count that popularity alone would give each pair."""
-        owner, rank = np.nonzero(self.start >= 0)
-        lengths, item = np.bincount(owner), self.start[owner, rank]
-        totals = np.bincount(self.groups, lengths)
-        rate = np.bincount(self.groups, lengths * (lengths - 1)) / totals.clip(1) ** 2
-        entries = np.sqrt(rate)[self.groups[owner]], (self.groups[owner], item)
-        mentions = as_sparse(entries)[:, :MOST_PAIRED]
-        roots = np.sqrt((mentions.T @ mentions).toarray() + np.float32(0.375))
+    def _paired(self) -> int:
+        return min(int(self.start.max()) + 1, MOST_PAIRED)
+
+    @cached_property
+    def _yardstick(self) -> tuple[Floats, Floats]:
+        """Each pair's usual count on Anscombe's scale, from a pilot run, and one over its sd.
+        No formula gives that count closely enough when lists hold many of the items."""
+        rng, mean = np.random.default_rng(0), np.zeros_like(self.real_counts)
+        state = self.walk(self.start, PILOT_WARM_UP * self.size, rng)[0]
+        for _ in range(PILOT_SAMPLES):
+            state = self.walk(state, self.size, rng)[0]
+            mean += _together(state, self._paired) / PILOT_SAMPLES
+        absent = 1 - item_counts(self.start, self._paired)[1, : self._paired] / len(self.start)
+        dispersion = np.maximum(np.outer(absent, absent), 1 / (1 + mean))  # as if hypergeometric
+        roots = np.sqrt(mean + ANSCOMBE)
         roots[np.tril_indices(len(roots))] = np.inf
-        return np.asarray(roots)
+        return roots, (2 / np.sqrt(dispersion)).astype(np.float32)
 
     @cached_property
     def pairs(self) -> tuple[Ints, Ints]:

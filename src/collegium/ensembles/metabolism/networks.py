@@ -19,6 +19,7 @@ from collegium.ensembles.metabolism.universe import Universe
 CURRENCY_SHARE, FEWEST_FOR_CURRENCY = 0.015, 12
 MOST_IN_REACTION = 15  # one with more sums up many steps, and would swamp the graph
 MOST_DEGREE = 60
+MOST_GAP = 2500  # proposals between samples, unless that is under 8 for each reaction
 
 
 class _Solvers(threading.local):
@@ -40,7 +41,10 @@ class Networks(Ensemble[Flags]):
     media: list[Medium]  # it must grow in each
     caps_metabolites: bool  # it may have no more than the real one
 
-    most_sweeps = 8
+    @property
+    def most_sweeps(self) -> int:  # type: ignore[override]
+        """A small network in a large universe needs many, to meet the reactions that could help."""
+        return int(np.clip(MOST_GAP // max(self.size, 1), 8, Ensemble.most_sweeps))
 
     @cached_property
     def start(self) -> Flags:  # type: ignore[override]
@@ -108,6 +112,10 @@ class Networks(Ensemble[Flags]):
         return sparse.csr_array(edges > 0, dtype=float)
 
     def measure(self, state: Flags) -> dict[str, float]:
+        return self.observe(state)[0]
+
+    def observe(self, state: Flags) -> tuple[dict[str, float], Floats]:
+        """The details are the shares of metabolites with at least each degree, and the state."""
         edges = self.graph(state)
         links = sparse.csr_array((edges + edges.T) > 0, dtype=float)
         degrees, triangles = links.sum(axis=1), ((links @ links) * links).sum(axis=1)
@@ -120,7 +128,7 @@ class Networks(Ensemble[Flags]):
             coupling.unblocked(vectors).sum(),
             max(len(degrees), 1),
         )
-        return {
+        measured = {
             "metabolites": self.count_metabolites(state),
             "mean degree": degrees.sum() / count,
             "sd of degree": degrees.std() if len(degrees) else 0,
@@ -131,16 +139,8 @@ class Networks(Ensemble[Flags]):
             "coupled sets": len(sets),
             "reactions in coupled sets": sets.sum(),
         }
-
-    def observe(self, state: Flags) -> tuple[dict[str, float], Floats]:
-        return self.measure(state), np.append(self.degree_shares(state), state)
-
-    def degree_shares(self, state: Flags) -> Floats:
-        """Of metabolites with a degree of at least 1, 2, ..."""
-        edges = self.graph(state)
-        degrees = ((edges + edges.T) > 0).sum(axis=1)
-        shares = (degrees[:, None] > np.arange(MOST_DEGREE)).sum(axis=0) / max(len(degrees), 1)
-        return np.asarray(shares)
+        shares = (degrees[:, None] > np.arange(MOST_DEGREE)).sum(axis=0) / count
+        return measured, np.append(shares, state)
 
     def memory(self, state: Flags) -> float:
         return float((state & self.start).sum())

@@ -52,9 +52,12 @@ class Totals(NamedTuple):
     def of(cls, sample: Sample, attributes: Sparse) -> "Totals":
         choices, n_items = sample.choices, attributes.shape[0]
         counts = item_counts(choices, n_items)
-        mentions = strengths.smooth(counts[1], np.ones(n_items), attributes)
-        firsts = strengths.smooth(counts[0], mentions[0], attributes)
-        means, support = np.stack([firsts, mentions], axis=1)
+        mentions = strengths.smooth(counts[1], len(choices), np.ones(n_items), attributes)
+        firsts = strengths.smooth(counts[0], len(choices), mentions[0], attributes)
+        means, lent = np.stack([firsts, mentions], axis=1)
+        support = counts + lent
+        # First choices lean on mentions, and so far share their doubt.
+        support[0] = 1 / (1 / support[0] + (lent[0] / support[0]) ** 2 / support[1])
         return cls(_ordered(means / len(choices)), support, np.ones_like(means))
 
     def raked(self, drawn: Floats) -> Floats:

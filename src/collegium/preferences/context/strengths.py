@@ -49,11 +49,15 @@ def fit(sample: Sample, attributes: Sparse) -> Strengths:
     return Strengths(strength, shape + counts)
 
 
-def smooth(counts: Ints, exposure: Floats, attributes: Sparse) -> tuple[Floats, Floats]:
-    """What each count would be on average in another such cohort, and the shape of its gamma."""
-    shape, centre = _prior(counts, exposure, attributes)
-    mean = exposure * (shape + counts) / (shape / centre + exposure)
-    return mean * counts.sum() / mean.sum(), shape + counts
+def smooth(counts: Ints, size: int, exposure: Floats, attributes: Sparse) -> tuple[Floats, Floats]:
+    """What each count out of `size` would be on average in another such cohort, and how many
+    choices the prior adds to it. A binomial count says more than a Poisson one, by 1 / (1 − p)."""
+    worth = (size + 1) / (size + 0.5 - counts)
+    shape, centre = _prior(counts * worth, exposure * worth, attributes)
+    mean = exposure * (shape + counts * worth) / (shape / centre + exposure * worth)
+    return (mean * counts.sum() / mean.sum()).clip(
+        max=size * (size + 0.5) / (size + 1)
+    ), shape / worth
 
 
 def _left(strength: Floats, sample: Sample) -> Floats:
@@ -62,7 +66,7 @@ def _left(strength: Floats, sample: Sample) -> Floats:
     return np.asarray((1 - chosen.cumsum(axis=1) + chosen).clip(1e-14))
 
 
-def _prior(counts: Ints, exposure: Floats, attributes: Sparse) -> tuple[float, Floats]:
+def _prior(counts: Ints | Floats, exposure: Floats, attributes: Sparse) -> tuple[float, Floats]:
     """The likeliest shape and centres, under the negative binomial, with β ~ Normal(0, 0.5²)."""
     n_items, level = len(counts), np.log(counts.sum() / exposure.sum())
 
