@@ -13,6 +13,7 @@ from collegium.inputs.lists import read_lists, read_lists_and_items
 from collegium.preferences import learning
 from collegium.preferences.context import training
 from collegium.preferences.context.network import Sample
+from tests.preferences.cohorts import minority_coverage
 
 ATTRIBUTES = ["university", "city", "field", "seats"]
 COLUMNS = ["sex", "school_region", "school_type", "score_language", "score_math", "score_grades"]
@@ -44,7 +45,27 @@ def judge(train, test, courses, using):
         flush=True,
     )
     closures(fit, test)
+    if using:
+        subgroups(fit, test)
     return fit
+
+
+def subgroups(fit, test):
+    """Cohorts unlike the fitted one, judged only on courses with a forecast of ten or more."""
+    for where in ("score_math>=700", "score_math<500", "school_region=8", "school_type=1"):
+        table, held = preferences.demand(fit, test, choices="pref*", where=where).table, []
+        for name in ("first_choices", "mentions"):
+            large = table[table[name] >= 10]
+            inside = large[f"real_{name}"].between(
+                large[f"{name}_90_low"], large[f"{name}_90_high"]
+            )
+            held.append(f"{inside.sum()} of {len(large)} {name}")
+        print(f"  {where}: intervals hold {', '.join(held)}", flush=True)
+
+
+def small_group():
+    """Known truth: a tenth of 1,000 applicants have tastes of their own, and 1,000 such apply."""
+    print(minority_coverage(30).mean().round(2).to_string())
 
 
 def closures(fit, test):
@@ -173,4 +194,4 @@ def commands():
 
 
 if __name__ == "__main__":
-    run_parts(held_out, held_out_2016, small_data, passes, commands)
+    run_parts(held_out, held_out_2016, small_data, small_group, passes, commands)

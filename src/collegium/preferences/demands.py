@@ -13,7 +13,7 @@ from collegium.arrays import Flags, Floats, item_counts
 from collegium.errors import InputError, require_between
 from collegium.inputs.lists import ListOptions, RankedLists, read_people
 from collegium.inputs.reader import Names, Source, several
-from collegium.preferences.context.cohorts import Cohort, Counts
+from collegium.preferences.context.cohorts import Cohort, Counts, overlap
 from collegium.preferences.predictor import Learned, Predictor
 from collegium.preferences.reuse import FitSource, open_as
 from collegium.report.blocks import Chart, Grid, Section
@@ -202,7 +202,8 @@ def demand(
     with chains.one_core_each():
         rivals = _rivals(predictor, cohort, closed, rng)
         moves, gained = _moves(predictor, cohort, closed, size * shares[0], rng)
-    table = _table(predictor, size, shares, gained / size, real)
+    relevant = overlap(cohort, predictor.cohort, predictor.spread)
+    table = _table(predictor, size, shares, gained / size, relevant, real)
     first_rivals = rivals.drop_duplicates("item").set_index("item")["rival_name"]
     table["closest_rival"] = table["item"].map(first_rivals)
     if closed.any():
@@ -223,8 +224,14 @@ def demand(
 
 
 def _table(
-    predictor: Predictor, size: int, shares: Floats, gained: Floats, real: RankedLists | None
+    predictor: Predictor,
+    size: int,
+    shares: Floats,
+    gained: Floats,
+    relevant: float,
+    real: RankedLists | None,
 ) -> pd.DataFrame:
+    """Only the `relevant` share of the fitted applicants' choices support the forecast."""
     fitted = pd.DataFrame(map(vars, predictor.summary.items))
     table = (
         fitted[["item", "label", "seats"]]
@@ -232,7 +239,8 @@ def _table(
         .dropna(axis=1, how="all")
     )
     raised = np.maximum(shares, shares[0] + gained)
-    support = predictor.totals.support + (raised - shares) * sum(predictor.lengths)
+    support = predictor.totals.support * (relevant * shares / predictor.totals.shares).clip(1e-6, 1)
+    support += (raised - shares) * relevant * sum(predictor.lengths)
     real_counts = [None, None] if real is None else item_counts(real.choices, len(table))
     for name, share, behind, seen in zip(MEASURES, raised, support, real_counts, strict=True):
         counts = Counts(size, share, behind)

@@ -87,7 +87,10 @@ def learn(
         if known:
             drawn = chooser.shares(Cohort(design, np.ones(len(data.choices))), rng, workers)
             totals = totals._replace(rake=totals.shares / drawn.clip(1e-9))
-        cohort = cohorts.profiles(sample.features, network)
+        cohort, spread = (
+            cohorts.profiles(sample.features, network),
+            cohorts.covariance(sample.features),
+        )
         grouped_by, found = _items(data, plain, chooser if is_better else None, cohort, rng)
     summary = Learned(
         model="context" if is_better else "plackett-luce",
@@ -101,7 +104,9 @@ def learn(
         items=found,
         seed=seed,
     )
-    result = Predictor(summary, chooser, cohort, totals, notes=data.notes, sources=data.paths)
+    result = Predictor(
+        summary, chooser, cohort, spread, totals, notes=data.notes, sources=data.paths
+    )
     if save:
         result.save_fit(save)
         checkpoint.remove()

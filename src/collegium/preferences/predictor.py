@@ -83,6 +83,7 @@ class Predictor(Fit):
     summary: Learned
     chooser: Chooser
     cohort: Cohort  # stands in for the fitted applicants
+    spread: Floats  # the covariance of their features
     totals: checks.Totals
 
     @property
@@ -217,7 +218,11 @@ class Predictor(Fit):
         arrays = (
             self.chooser.network._asdict() | self.chooser.endings._asdict() | self.totals._asdict()
         )
-        arrays |= {"profiles": self.cohort.features.toarray(), "sizes": self.cohort.sizes}
+        arrays |= {
+            "profiles": self.cohort.features.toarray(),
+            "sizes": self.cohort.sizes,
+            "spread": self.spread,
+        }
         return KIND.encode({"notes": self.notes, "summary": self.summary}, arrays)
 
 
@@ -235,7 +240,7 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> Predictor:
         **{"position": (positions, units), "applicant": (width, units)},
         **{"output": (n_items, units + 2), "profiles": (kinds, width), "sizes": (kinds,)},
         **dict.fromkeys(checks.Totals._fields, (2, n_items)),
-        **{"by_rank": (len(summary.lengths) + 1,), "by_unit": (units,)},
+        **{"by_rank": (len(summary.lengths) + 1,), "by_unit": (units,), "spread": (width, width)},
     }
     sound = (
         all(
@@ -256,4 +261,11 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> Predictor:
     endings = Endings(arrays["by_rank"].astype(float), arrays["by_unit"].astype(np.float32))
     cohort = Cohort(as_sparse(arrays["profiles"]), arrays["sizes"].astype(float))
     totals = checks.Totals._make(arrays[name].astype(float) for name in checks.Totals._fields)
-    return Predictor(summary, Chooser(model, endings), cohort, totals, notes=notes)
+    return Predictor(
+        summary,
+        Chooser(model, endings),
+        cohort,
+        arrays["spread"].astype(float),
+        totals,
+        notes=notes,
+    )

@@ -19,7 +19,6 @@ from collegium.ensembles.metabolism.universe import Universe
 CURRENCY_SHARE, FEWEST_FOR_CURRENCY = 0.015, 12
 MOST_IN_REACTION = 15  # one with more sums up many steps, and would swamp the graph
 MOST_DEGREE = 60
-MOST_GAP = 2500  # proposals between samples, unless that is under 8 for each reaction
 
 
 class _Solvers(threading.local):
@@ -40,11 +39,7 @@ class Networks(Ensemble[Flags]):
     movable: Ints
     media: list[Medium]  # it must grow in each
     caps_metabolites: bool  # it may have no more than the real one
-
-    @property
-    def most_sweeps(self) -> int:  # type: ignore[override]
-        """A small network in a large universe needs many, to meet the reactions that could help."""
-        return int(np.clip(MOST_GAP // max(self.size, 1), 8, Ensemble.most_sweeps))
+    most_sweeps = 8
 
     @cached_property
     def start(self) -> Flags:  # type: ignore[override]
