@@ -1,3 +1,4 @@
+import re
 import time
 from urllib.parse import urlencode
 
@@ -196,3 +197,52 @@ def test_pages_fit_a_phone_and_controls_have_labels(page, path):
         settled(page)
     assert page.evaluate(UNLABELLED) == []
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def tab_to(page, control):
+    for _ in range(150):
+        if control.evaluate("(one) => one === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail(f"Tab never reaches {control}")
+
+
+def test_the_calculator_works_by_keyboard_alone(page):
+    page.goto("/")
+    settled(page)
+    tab_to(page, page.get_by_label("Mark in Ethics"))
+    page.keyboard.type("71")
+    tab_to(page, page.get_by_role("button", name="Drop Trade"))
+    page.keyboard.press("Enter")
+    tab_to(page, page.get_by_label("Search"))
+    page.keyboard.type("games")
+    tab_to(page, page.locator("#catalogue input"))
+    page.keyboard.press("Space")
+    take = [*START[:-1], page.locator("#catalogue input").input_value()]
+    shows(page, before := forecast(take, mark={"Ethics": 71}))
+    settled(page)
+    drop, swap = before.swaps.iloc[0][["drop", "take"]]
+    tab_to(page, page.get_by_role("button", name=f"Swap {drop} for {swap}"))
+    page.keyboard.press("Enter")
+    shows(page, forecast([*(set(take) - {drop}), swap], mark={"Ethics": 71}))
+    expect(page.locator("#headline")).to_be_focused()
+
+
+def test_the_workbench_works_by_keyboard_alone_and_its_charts_fit_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("/league")
+    tab_to(page, page.get_by_role("button", name="Try a made-up example"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Rank them")).to_be_enabled()
+    tab_to(page, page.get_by_label("Lower is better"))
+    page.keyboard.press("Space")
+    tab_to(page, page.get_by_role("button", name="Rank them"))
+    page.keyboard.press("Enter")
+    expect(page.locator("#result-title")).to_be_focused()
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("lowest first")
+    for chart in page.frame_locator("iframe").locator(".chart").all():
+        expect(chart.locator("svg")).to_have_attribute("width", re.compile(r"^2\d\d$"))
+    tab_to(page, page.get_by_role("link", name="report.html"))
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    assert download.value.suggested_filename == "report.html"

@@ -35,6 +35,11 @@ def _of_fit(summary: Learned) -> list[Section]:
             "On held-out lists: how often an item was chosen next, against the chance that it was "
             "given. Points on the line are right. Bars are 90% intervals."
         )
+        mentions = [one.mentions for one in summary.items]
+        if min(mentions) > 0 and mentions.count(1) > len(mentions) / 5:
+            caption += (
+                " No item is here that nobody chose, so rare ones come up more than predicted."
+            )
         calibrated = [Figure(calibration(summary), caption)]
     return [Section("Map of the items", mapped), Section("Calibration", calibrated)]
 

@@ -3,12 +3,14 @@ const specs = JSON.parse(document.getElementById("charts").textContent);
 function narrowed(spec, room, drawn) {
   if (spec.facet) return [{ ...spec, columns: Math.max(1, Math.floor((spec.columns * room) / drawn)) }];
   const patch = (vega) => {
-    for (const axis of vega.axes ?? []) Object.assign(axis, { labelLimit: 0.42 * room, labelOverlap: axis.labelOverlap && "greedy", labelSeparation: 6 });
+    const limits = { labelLimit: 0.3 * room, titleLimit: 0.55 * room };
+    for (const axis of vega.axes ?? []) Object.assign(axis, { labelLimit: 0.42 * room, labelSeparation: 6 });
     for (const legend of vega.legends ?? []) {
-      Object.assign(legend, { orient: "top", direction: "horizontal", columns: 2, labelLimit: 0.3 * room, titleLimit: 0.55 * room });
+      Object.assign(legend, { orient: "top", direction: "horizontal", columns: 2, ...limits });
     }
     vega.config.legend.layout = { direction: "vertical" };
-    return { ...vega, autosize: { type: "fit-x", contains: "padding" }, padding: { left: 2, top: 5, right: 14, bottom: 5 } };
+    const padding = { left: 2, top: 5, right: 14, bottom: 5 };
+    return { ...vega, padding, autosize: { type: "fit-x", contains: "padding" } };
   };
   return [{ ...spec, width: room }, { patch }];
 }
@@ -21,8 +23,10 @@ async function drawChart(holder) {
   await embed(spec);
   const drawn = holder.querySelector("svg, canvas");
   const width = parseFloat(drawn.style.width || drawn.getAttribute("width"));
-  const room = holder.closest("section").clientWidth - 2 * parseFloat(getComputedStyle(holder).paddingLeft);
-  if (width > room && !spec.width?.step && !spec.usermeta?.to_scale) await embed(...narrowed(spec, room, width));
+  const padding = 2 * parseFloat(getComputedStyle(holder).paddingLeft);
+  const room = holder.closest("section").clientWidth - padding;
+  const keepsSize = spec.width?.step || spec.usermeta?.to_scale; // a map or a diagram scrolls
+  if (width > room && room > 0 && !keepsSize) await embed(...narrowed(spec, room, width));
 }
 document.querySelectorAll("[data-chart]").forEach(drawChart);
 
