@@ -32,6 +32,15 @@ def means(source):
         HEAD + "Class average,55.6,64.6,63.8\n" + ROWS,
         HEAD + "Out of,100,100,100\n" + ROWS,
         HEAD + ",%,%,%\n" + ROWS,
+        HEAD + "Max,100,100,100\nLevel,6,6,6\n" + ROWS,
+        HEAD + ",Manual Posting,,\n" + ROWS,
+        HEAD
+        + ROWS
+        + "Count,5,5,5\nModule average,55.6,64.6,63.8\nSD,8.7,8.8,9.6\nPass rate,100%,100%,100%\n",
+        "ID,"
+        + HEAD
+        + "".join(f"10{k},{row}" for k, row in enumerate(ROWS.splitlines(True)))
+        + ",Mean,55.6,64.6,63.8\n,SD,8.7,8.8,9.6\n",
     ],
 )
 def test_rows_about_the_papers_are_no_students(write, text):
@@ -49,26 +58,61 @@ def test_a_row_of_credits_weighs_the_papers(write):
     assert table.loc[0, "mean"] == pytest.approx((550 + 580 + 7500) / 120)
 
 
+@pytest.mark.parametrize("row", ["Credits,,20,20,60", ",Weighting,20%,20%,60%"])
+def test_weights_hold_whatever_is_filtered_and_reach_a_forecast(write, row):
+    sheet = write(
+        f"Student,Degree,Law,Tort,Diss\n{row}\nA,LLB,60,60,80\nB,BA,65,66,70\nC,BA,55,50,62\n"
+    )
+    assert grades.classify(sheet, scheme=SCHEME, where="Degree=LLB").table["mean"].tolist() == [72]
+    marks = {"Law": 60, "Tort": 60, "Diss": 80}
+    assert (
+        grades.forecast(
+            grades.fit(sheet).table, scheme=SCHEME, correlation=0.3, mark=marks
+        ).classes["First"]
+        == 1
+    )
+
+
+@pytest.mark.parametrize("name", ["ID1001", "Number", "Credit Risk", "Total Quality Management"])
+def test_a_paper_is_not_lost_for_its_name(write, name):
+    assert means(write(HEAD.replace("Law", name) + ROWS)) == pytest.approx(MEANS)
+
+
 def test_the_scheme_s_own_values_are_shown(write):
     table = grades.classify(write(HEAD + ROWS), scheme=SCHEME).table
     assert table["best_two"].tolist() == [66.5, 63.5, 51.5, 71, 69.5]
 
 
 @pytest.mark.parametrize(
-    "name", ["Final mark", "Wtd Avg", "Year 2 average", "Attendance %", "Seat", "Classification"]
+    "name",
+    [
+        "Final mark",
+        "Wtd Avg",
+        "Year 2 average",
+        "Attendance %",
+        "Seat",
+        "Classification",
+        "Roll No",
+        "S/N",
+        "#",
+        "Percentage",
+        "Law credits",
+        "Course total (Real)",
+    ],
 )
 def test_columns_about_the_student_are_no_papers(write, name):
     assert means(pd.read_csv(write(HEAD + ROWS)).assign(**{name: 20})) == pytest.approx(MEANS)
 
 
-def test_a_mean_is_known_by_its_values_and_a_paper_is_not_lost_for_its_name(write):
-    frame = pd.read_csv(write(HEAD + ROWS)).rename(columns={"Law": "Total Quality Management"})
+def test_a_mean_is_known_by_its_values(write):
+    frame = pd.read_csv(write(HEAD + ROWS))
     assert means(frame.assign(Moyenne=pd.Series(MEANS).round())) == pytest.approx(MEANS)
 
 
 def test_marks_formatted_as_percentages_in_a_workbook(write, tmp_path):
-    (pd.read_csv(write(HEAD + ROWS), index_col=0) / 100).to_excel(tmp_path / "marks.xlsx")
-    assert means(tmp_path / "marks.xlsx") == pytest.approx(MEANS)
+    frame = pd.read_csv(write(HEAD + ROWS), index_col=0).assign(Lab=100)
+    (frame / 100).to_excel(tmp_path / "marks.xlsx")
+    assert means(tmp_path / "marks.xlsx") == pytest.approx(frame.mean(axis=1).tolist())
 
 
 @pytest.mark.parametrize(
@@ -95,3 +139,14 @@ def test_calendar_years_are_not_years_of_study(write):
 def test_a_row_for_all_papers_is_no_paper(write):
     bands = write("paper,70+,50-69,<50\nAll modules,30,90,8\nA,10,40,5\nB,20,50,3\n")
     assert grades.fit(bands, paper="paper").table["paper"].tolist() == ["A", "B"]
+    assert grades.read_papers(write("paper,mean,sd\nA,60,6\nB,62,8\nAll papers,61,7\n")).names == [
+        "A",
+        "B",
+    ]
+
+
+def test_a_paper_s_own_total_does_not_double_its_students(write):
+    rows = "paper,when,credits,70+,50-69,<50\nA,May,20,10,40,5\nA,June,20,20,50,3\n"
+    rows += "A,All,20,30,90,8\nB,All,40,9,9,2\n"
+    table = grades.fit(write(rows), paper="paper").table
+    assert table[["students", "credits"]].to_numpy().tolist() == [[128, 20], [20, 40]]

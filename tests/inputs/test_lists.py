@@ -189,3 +189,34 @@ def test_three_spellings_of_dublin_west_agree(shared):
 def test_choices_named_in_words_go_by_their_order(write, header):
     data = read_lists(write(f"{header}\nc,a,b\nNo preference,b,a\n"), choices="*choice")
     assert spelled(data) == ["abc", "ba"]
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"),
+    [
+        ("ID,Rank them\n1,a;b;c;\n2,b;a;\n3,c;\n", {"choices": "Rank them"}),
+        (
+            "Q1,Q2,Q3\nYour first choice,Your second choice,Any other?\na,b,c\nb,a,\nc,No "
+            "preference,\n",
+            {"choices": "Q*"},
+        ),
+        (
+            "Rank [a],Rank [b],Rank [c]\nFirst choice,Second choice,Third "
+            "choice\n2nd,1st,\n,,First choice\n",
+            {"ranks": "Rank*"},
+        ),
+        (
+            "First year: third pick,First year: second pick,First year: first "
+            "pick\nc,b,a\n,a,b\n,,c\n",
+            {"choices": "First*"},
+        ),
+    ],
+    ids=["Microsoft Forms", "Qualtrics", "Google Forms", "two ordinals"],
+)
+def test_what_survey_tools_export(write, text, layout):
+    assert spelled(read_lists(write(text), **layout)) == ["abc", "ba", "c"]
+
+
+def test_ranks_in_words_are_not_taken_for_items(write):
+    with pytest.raises(InputError, match="Use --ranks"):
+        read_lists(write("Q [a],Q [b]\nFirst choice,Second choice\n"), choices="Q*")

@@ -352,11 +352,18 @@ def test_published_tables_run_as_they_are(shared, file, options):
 
 
 @pytest.mark.parametrize(
-    "text", ["name,passed,size\nA,72%,120\nB,65%,80\n", "name,% passed,size\nA,72,120\nB,65,80\n"]
+    "text",
+    [
+        "name,passed,size\nA,72%,120\nB,65%,80\n",
+        *(
+            f"name,{name},size\nA,72,120\nB,65,80\n"
+            for name in ("% passed", "pct_passed", "pass rate")
+        ),
+    ],
 )
 def test_percentages_are_not_taken_for_counts(write, text):
     with pytest.raises(InputError, match="is a percentage"):
-        league.rank(write(text), name="name", successes="*passed", total="size")
+        league.rank(write(text), name="name", successes="*pass*", total="size")
 
 
 @pytest.mark.parametrize("scale", [1, 100])
@@ -375,7 +382,15 @@ def test_levels_as_shares_of_a_total_give_what_their_counts_give(scale):
 
 
 @pytest.mark.parametrize(
-    "heading", ["Exclusions per 1000", "Rate per 1,000 pupils", "Excluded (‰)"]
+    "heading",
+    [
+        "Exclusions per 1000",
+        "Rate per 1,000 pupils",
+        "Excluded (‰)",
+        "exclusions_per_1000",
+        "Exclusions/1000",
+        "Rate (per 1k)",
+    ],
 )
 def test_a_heading_says_what_a_rate_is_out_of_and_the_summary_which_way_is_better(heading):
     frame = pd.DataFrame({"name": list("ABC"), "size": [1200, 800, 1000], heading: [5, 2.5, 9]})
@@ -390,3 +405,11 @@ def test_a_heading_says_what_a_rate_is_out_of_and_the_summary_which_way_is_bette
 def test_summary_rows_are_no_institutions(write, rows):
     result = league.rank(write(CLEAN + rows), name="name", successes="passed", total="size")
     assert sorted(result.table["name"]) == list("ABCD")
+
+
+def test_a_count_over_a_percentage_and_a_group_called_both_are_ranked(write):
+    text = (
+        "name,over 70 percent or more,size\nOnline,20,30\nCampus,50,60\nBoth,30,45\nLow "
+        "average,3,9\n"
+    )
+    assert len(league.rank(write(text), name="name", successes="over*", total="size").table) == 4

@@ -234,6 +234,19 @@ def test_guesses_on_published_tables(shared, guess, file, expected):
         ("Pupils,% not persistently absent", {"lower_is_better": False}),
         ("Students,% not in employment", {"lower_is_better": True}),
         ("Pupils,% below expected", {"lower_is_better": True}),
+        *(
+            (f"Students,{name}", {"successes": [name], "lower_is_better": True})
+            for name in (
+                "First-year dropouts",
+                "Graduate unemployment",
+                "Left without graduating",
+                "NEET",
+                "Attendance below 90%",
+            )
+        ),
+        ("Students,Studied abroad", {"lower_is_better": False}),
+        ("Pupils,% FSM,% passing", {"rate": "% passing"}),
+        ("Entered,Total passed", {"successes": ["Total passed"], "total": "Entered"}),
         ("Passed,Failed", {"level": [("Passed", "=", 2), ("Failed", "=", 1)]}),
         ("1st,2:1,2:2", {"level": [("1st", "=", 3), ("2:1", "=", 2), ("2:2", "=", 1)]}),
         ("Entries 2023,Entries 2024,Passes 2023,Passes 2024", {"successes": ["Passes 2024"]}),

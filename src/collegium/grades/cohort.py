@@ -1,24 +1,22 @@
 """Students' marks, from a column for each paper or a row for each mark."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from collegium import words
 from collegium.arrays import Flags, Floats, Texts
 from collegium.errors import InputError
-from collegium.grades import mark_columns
+from collegium.grades import mark_columns, mark_rows
 from collegium.grades.marginals import Scale
 from collegium.grades.papers import NUMBERS, note_equal_weights, optional
-from collegium.inputs import cells, keys
-from collegium.inputs.framing import STATISTIC
+from collegium.inputs import keys
 from collegium.inputs.tables import Table
 
 STUDENT = ("student", "student id", "candidate", "candidate number", "id", "name")
 MARK = ("mark", "score", "grade", "result")
-OUT_OF = re.compile(r"(?i)(out of|max(imum|\.)? (marks?|score)|marks available|points possible):?")
 
 
 class Cohort(NamedTuple):
@@ -58,12 +56,13 @@ def read_cohort(
 def _from_columns(table: Table, scale: Scale, who: int | None, columns: list[int]) -> Cohort:
     names = [table.columns[table.find(table.columns[k])] for k in columns]  # refuses twin columns
     students = table.rows.astype(str).astype(object) if who is None else table.cells[:, who]
-    about, others = _about_papers(table, scale, students, columns)
+    about = mark_rows.about_papers(table, scale, who, columns)
+    others = mark_rows.not_students(table, who, columns)
     kept = np.flatnonzero(~others)
     table, students = table.take(kept), students[kept]
     again = pd.Series(students).duplicated().to_numpy() & (students != "")
     table.note("kept {} with the same student as an earlier one", again)
-    values = np.column_stack([_marks(table, column, scale) for column in columns])
+    values = _marks(table, columns, scale)
     rows, at = np.nonzero(~np.isnan(values))
     marks = pd.DataFrame(
         {
@@ -76,45 +75,33 @@ def _from_columns(table: Table, scale: Scale, who: int | None, columns: list[int
     return Cohort(students, marks.assign(**{name: one[at] for name, one in about.items()}))
 
 
-def _about_papers(
-    table: Table, scale: Scale, labels: Texts, columns: list[int]
-) -> tuple[dict[str, Floats], Flags]:
-    """The papers' credits and years from rows so named, and all the rows that are no students."""
-    about, others = {}, keys.matching(STATISTIC, labels)
-    table.note("left out {} of statistics", others)
-    spelled = np.array([cells.key(label).removesuffix(":") for label in labels], object)
-    rows = {name: np.isin(spelled, NUMBERS[name]) for name in ("credits", "year")}
-    for name, found in (rows | {"maximum": keys.matching(OUT_OF, labels)}).items():
-        if not found.any():
-            continue
-        own = table.take(np.flatnonzero(found)[:1])
-        values = np.array([own.numbers(column)[0] for column in columns])
-        wrong = values != scale.highest if name == "maximum" else ~(values > 0)
-        if wrong.any() or found.sum() > 1:
-            wanted = f"{scale.highest:g}, the top of the scale" if name == "maximum" else "above 0"
-            problem = f"must be {wanted}, in a single row of the papers' {name}."
-            raise own.error(0, columns[int(wrong.argmax())], problem)
-        table.note(f"took {{}} as the papers' {name}, and not as a student", found)
-        about[name], others = values, others | found
-    about.pop("maximum", None)
-    return about, others
+def _marks(table: Table, columns: list[int], scale: Scale) -> Floats:
+    """[row, paper]"""
+    remedy = "If the column holds no marks, name those that do with --paper."
+    values, unreadable = (
+        np.column_stack(one) for one in zip(*map(table.parse_numbers, columns), strict=True)
+    )
 
+    def require_none(wrong: Flags, problem: str) -> None:
+        for row, at in np.argwhere(wrong)[:1]:
+            raise table.error(row, columns[at], problem)
 
-def _marks(table: Table, column: int, scale: Scale) -> Floats:
-    values = table.numbers(column)
-    if scale.highest == 100 and not (values > 1).any() and (fractions := values % 1 > 0).any():
-        if table.from_workbook:  # which holds a cell that shows 72% as 0.72
-            table.notes.append(
-                f"{table.name}: took 0.5 in {table.columns[column]!r} as a mark of 50."
-            )
-            values = (100 * values).round(9)
-        elif fractions.sum() > 1:
-            remedy = "seems to be a share, as no mark there is over 1. Write marks out of 100."
-            raise table.error(int(fractions.argmax()), column, remedy)
-    if (outside := (values < scale.lowest) | (values > scale.highest)).any():
-        problem = f"is not a mark from {scale.lowest:g} to {scale.highest:g}."
-        remedy = "If the column holds no marks, name those that do with --paper."
-        raise table.error(int(outside.argmax()), column, f"{problem} {remedy}")
+    require_none(unreadable, f"is not a number. Correct it, or leave the cell empty. {remedy}")
+    small = ~(values > 1).any(axis=0) & (scale.highest == 100)
+    if (fractions := small & (values % 1 > 0)).any() and table.from_workbook:
+        names = words.some([table.columns[k] for k in np.array(columns)[small]])
+        table.notes.append(
+            f"{table.name}: took 0.5 as a mark of 50, as in a cell that shows 50%, in {names}."
+        )
+        values = np.where(small, (100 * values).round(9), values)
+    elif fractions.sum() > 1:
+        require_none(
+            fractions, "seems to be a share, as no mark there is over 1. Write marks out of 100."
+        )
+    require_none(
+        (values < scale.lowest) | (values > scale.highest),
+        f"is not a mark from {scale.lowest:g} to {scale.highest:g}. {remedy}",
+    )
     return values
 
 
@@ -131,7 +118,7 @@ def _from_rows(table: Table, scale: Scale, who: int, what: Sequence[int], value:
             "student": student,
             "row": np.arange(len(student)),
             "paper": papers[paper],
-            "mark": _marks(table, value, scale),
+            "mark": _marks(table, [value], scale)[:, 0],
         }
     )
     if (subject := optional(table, "subject")) is not None:

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.arrays import Floats, Ints, Texts
+from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError
 from collegium.grades import cohort, marginals, scoring
 from collegium.grades.history import History, band_columns, read_history
 from collegium.grades.marginals import Scale
-from collegium.grades.papers import MOST_IN_TABLE, THIN_STUDENTS, Papers
+from collegium.grades.papers import MOST_IN_TABLE, THIN_STUDENTS, Papers, optional
 from collegium.grades.pooling import Layout
 from collegium.grades.scheme import MOST_CORRELATION, SchemeSource, load_scheme
 from collegium.inputs import cells, keys
+from collegium.inputs.framing import STATISTIC
 from collegium.inputs.reader import Names, Source, TableOptions, read_table, several
 from collegium.inputs.tables import Table
 from collegium.report.blocks import Chart, Grid, Section
@@ -159,8 +160,12 @@ def fit(
     fitted, by_year = _pool(rows, scale)
     correlations = Correlations() if marks is None else _correlations(marks, fitted, scale)
     fitted["flag"] = Papers(table.name, fitted).flags
+    if marks is None and (k := optional(table, "credits")) is not None and not credits:
+        carried |= {"credits": table.columns[k]} if (table.parse_numbers(k)[0] > 0).all() else {}
     for name, column in carried.items():
         fitted[name] = _latest(table, table.find(column), rows)
+    if marks is not None:
+        fitted = _with_own_details(fitted, marks)
     if fitted["mean"].max() < scale.lowest + np.ptp(scale.ends) / 4:
         table.notes.append(
             f"{table.name}: every mean is low for a scale up to {scale.highest:g}. If marks are "
@@ -197,6 +202,9 @@ def _published(
     (codes, names), totals = keys.keys(table, columns, " "), keys.named_totals(table, columns)
     usable = (codes >= 0) & (history.has_bands | (np.isfinite(history.mean) & (history.size > 0)))
     table.note("left out {} with no paper or no results", ~usable)
+    totals |= _subtotals(
+        table, codes * keys.MOST_YEARS + pd.factorize(years, use_na_sentinel=False)[0]
+    )
     table.note("left out {} holding the total of others", usable & totals)
     usable &= ~totals
     if not usable.any():
@@ -213,6 +221,15 @@ def _published(
     kept = np.flatnonzero(usable)
     used, codes = np.unique(codes[kept], return_inverse=True)
     return Rows(history.take(kept), codes, names[used], subjects[kept], years[kept], kept)
+
+
+def _subtotals(table: Table, cell: Ints) -> Flags:
+    """Rows marked `All` or `Average` in some column, beside others of that paper and year."""
+    found = np.zeros(len(cell), bool)
+    for texts in table.cells.T:
+        says_so = keys.matching(keys.TOTAL, texts) | keys.matching(STATISTIC, texts)
+        found |= says_so & np.isin(cell, cell[~says_so])
+    return found
 
 
 def _marks(
@@ -242,6 +259,7 @@ def _marks(
     subjects = (
         table.labels(table.find(subject))[row] if subject and is_long else marks.get("subject", "")
     )
+    marks = marks.rename(columns={"year": "study_year"})
     return marks.assign(subject=subjects, year=years[row], origin=row if is_long else -1)
 
 
@@ -259,6 +277,15 @@ def _summarised(marks: pd.DataFrame) -> Rows:
     origin = frame["origin"].to_numpy() if frame["origin"].min() >= 0 else None
     subjects, years = frame["subject"].to_numpy(object), frame["year"].to_numpy(float)
     return Rows(history, codes, names, subjects, years, origin)
+
+
+def _with_own_details(fitted: pd.DataFrame, marks: pd.DataFrame) -> pd.DataFrame:
+    """Copy the credits and years of study that came with the marks, unless a flag named others."""
+    latest = marks.sort_values("year", kind="stable").groupby("paper").last()
+    for name, source in (("credits", "credits"), ("year", "study_year")):
+        if name not in fitted and source in latest and (latest[source] < 1900).all():
+            fitted[name] = fitted["paper"].map(latest[source])
+    return fitted
 
 
 def _latest(table: Table, column: int, rows: Rows) -> Floats:

@@ -12,16 +12,18 @@ from collegium.inputs.tables import Table
 
 PAPER = ("paper", "module", "course", "unit")
 _SUMMARY = (
-    "average|avg|ave|mean|total|overall|sum|gpa|class|classification|award|rank|position|age|seat"
-    "|attendance|absences?|credits|cohort|id|no|number|name|final (mark|score|grade|result)"
+    "ave|mean|total|overall|sum|percent(age)?|class|classification|award|rank|position|age|seat"
+    "|attendance|absences?|cohort|id|no|number|name|final (mark|score|grade|result)"
 )
 _QUALIFIER = (
-    r"student|candidate|exam|weighted|wtd|final|degree|year|yr|stage|level|\d+|mark|score|grade"
-    r"|result|rate|pct|of|in"
+    r"student|candidate|exam|roll|serial|sr|weighted|wtd|final|degree|course|module|real|mark"
+    r"|(year|yr?|stage|level)\d*|\d+|score|grade|result|rate|pct|of|in"
 )
-# Only such words, so that Total Quality Management is still a paper.
+# Mostly of such words alone, so that Total Quality Management is still a paper.
 _NOT_A_PAPER = re.compile(
-    rf"(({_QUALIFIER}) )*(({_SUMMARY}) )+(({_SUMMARY}|{_QUALIFIER}) )*|(student|candidate|year) "
+    rf"(({_QUALIFIER}) )*(({_SUMMARY}) )+(({_SUMMARY}|{_QUALIFIER}) )*"
+    r"|(student|candidate|year( of study)?|group|semester|term|level|stage|s n|) "
+    r"|.*\b(average|avg|gpa|credits) .*"
 )
 _RESIT = re.compile(r"(?i)(?<![a-z])(re-?sit|re-?take|capped|uncapped)")
 _ANNOTATED = re.compile(r"\d\d([.,]\d+)?( \(?[A-Za-z]{1,2}\)?| ?[*†]+|[FPR])")
@@ -29,13 +31,13 @@ FEWEST_TO_MATCH = 5  # students, before a column that equals the mean is taken f
 
 
 def may_be_paper(name: str) -> bool:
-    return not _NOT_A_PAPER.fullmatch(" ".join(re.findall(r"[^\W\d_]+|\d+", cells.key(name))) + " ")
+    return not _NOT_A_PAPER.fullmatch(" ".join(re.findall(r"[^\W_]+", cells.key(name))) + " ")
 
 
 def infer(table: Table, who: int | None) -> tuple[int | None, list[int]]:
     """The column of students, if there is one, and those of marks."""
     named = [k for k, name in enumerate(table.columns) if name and k != who]
-    columns = [k for k in named if may_be_paper(table.columns[k]) and _holds_marks(table, k)]
+    columns = [k for k in named if _holds_marks(table, k, has_students=who is not None)]
     columns = _without_mean(table, columns)
     others = [k for k in named if k not in columns]
     if who is None and others and others[0] == named[0]:
@@ -61,10 +63,18 @@ def infer(table: Table, who: int | None) -> tuple[int | None, list[int]]:
     return who, columns
 
 
-def _holds_marks(table: Table, column: int) -> bool:
+def _holds_marks(table: Table, column: int, has_students: bool) -> bool:
     """Marks such as `35 F` count, so that they are refused and not passed over."""
-    annotated = any(map(_ANNOTATED.fullmatch, table.cells[:100, column]))
-    return annotated or bool(np.isfinite(table.parse_numbers(column)[0]).any())
+    name = table.columns[column]
+    # Beside a column of students, Number is more likely a part of mathematics.
+    if not (may_be_paper(name) or (has_students and re.fullmatch(r"(?i)number( \d)?", name))):
+        return False
+    values = table.parse_numbers(column)[0]
+    if len(values) > 2 and (np.diff(values) == 1).all() and values[0] < 2:  # it counts the rows
+        return False
+    return any(map(_ANNOTATED.fullmatch, table.cells[:100, column])) or bool(
+        np.isfinite(values).any()
+    )
 
 
 def _without_mean(table: Table, columns: list[int]) -> list[int]:
@@ -77,6 +87,7 @@ def _without_mean(table: Table, columns: list[int]) -> list[int]:
         1
     )
     slack = np.where((values % 1 > 0).any(axis=0), 0.051, 0.501)
+    slack /= 1 if (values > 1).any() else 100  # a workbook's percentages
     is_mean = ~(np.abs(values - others) > slack).any(axis=0) & (
         known.sum(axis=0) >= FEWEST_TO_MATCH
     )

@@ -14,7 +14,7 @@ from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError, nearest
 from collegium.grades.evaluation import Slots
 from collegium.grades.marginals import Scale
-from collegium.inputs import cells
+from collegium.inputs import cells, keys
 from collegium.inputs.reader import Source, TableOptions, read_table
 from collegium.inputs.tables import Table
 
@@ -134,6 +134,10 @@ def read_papers(source: Source, with_marks: bool = True, **options: Unpack[Table
     if len(table.cells) > MOST_IN_TABLE:
         raise LimitError(f"{table.name} is over the limit of {MOST_IN_TABLE:,} papers.")
     first, subject = table.find("paper"), optional(table, "subject")
+    table.note(
+        "left out {} holding the total of others", totals := keys.named_totals(table, [first])
+    )
+    table = table.take(~totals)
     frame = pd.DataFrame({"paper": [cells.tidy(text) for text in table.cells[:, first]]})
     if (again := frame["paper"].map(cells.key).duplicated() | (frame["paper"] == "")).any():
         raise table.error(int(again.argmax()), first, "is empty or repeated. Name each paper once.")

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ def apply(table: Table, condition: Condition) -> Table:
     if not kept.any():
         raise InputError(f"No row of {table.name} is left after --where {condition}.")
     table.note(f"--where {condition} left out {{}}", ~kept)
-    return table.take(kept)
+    return replace(table.take(kept), unfiltered=table.unfiltered or table)
 
 
 def _among(table: Table, column: int, condition: Condition) -> Flags:

@@ -15,11 +15,12 @@ HEADER_WITHIN = 100
 # What a row below the table starts with. A remark could be a name, so it must stand alone.
 FOOTNOTE = re.compile(r"(?i)(sources?|notes?|footnotes?|key)\s*\d*\s*:|((grand |sub-?)?totals?):?$")
 STATISTIC = re.compile(
-    r"(?i)((class|cohort|overall) )?(mean|average|avg|median|minimum|maximum"
-    r"|st(an)?d?(ard)?\.? ?dev(iation)?|(min|max) (mark|score))( (mark|score))?[.:]?"
+    r"(?i)((class|cohort|module|paper|overall) )?(mean|average|avg|median|minimum|maximum|count"
+    r"|st(an)?d?(ard)?\.? ?dev(iation)?|(min|max) (mark|score)|(pass|fail) rate)"
+    r"( mark| score| ?\(?%\)?)?[.:]?"
 )
 EXTREMES = {"min": np.fmin, "lowest": np.fmin, "max": np.fmax, "highest": np.fmax}
-NAME_OR_STATISTIC = ("sd", "s.d.", "n", "count", "range", *EXTREMES)
+NAME_OR_STATISTIC = ("sd", "s.d.", "n", "range", *EXTREMES)
 REMARK = re.compile(
     r"(?i)[*#©†‡]+ ?\w|```|(generated|exported|downloaded|printed|(last )?updated|end of) |page \d"
 )
@@ -111,12 +112,13 @@ def _units(grid: Grid, body: Flags) -> Flags:
     return found
 
 
-def _summaries(grid: Grid, rows: Ints, lead: int) -> Flags:
+def _summaries(grid: Grid, rows: Ints) -> Flags:
     """Closing rows of statistics. Max or SD may be a name, so it counts only under another
     statistic, or where its numbers bear it out."""
     found = np.zeros(len(grid.cells), bool)
     for place in range(max(len(rows) - 10, 1), len(rows)):
         row, before = rows[place], rows[place - 1]
+        lead = int(grid.filled[row].argmax())
         label = grid.cells[row, lead].casefold().removesuffix(":")
         if STATISTIC.fullmatch(label) or (label in NAME_OR_STATISTIC and found[before]):
             found[row] = _numeric(grid.cells[[row], lead + 1 :]).any()
@@ -148,9 +150,10 @@ def _footnotes(grid: Grid, header: int, body: Flags) -> Flags:
     last_full = rows[~alone[rows]].max(initial=rows.min(initial=0))
     above = grid.cells[rows[rows <= last_full]]
     most_words = max((text.count(" ") + 1 for text in set(above[:5000, lead])), default=0)
-    summaries = _summaries(grid, rows, lead)
+    summaries = _summaries(grid, rows)
+    several = len({text for row, text in zip(tail, texts, strict=True) if summaries[row]}) > 1
     for row, text in reversed(list(zip(tail, texts, strict=True))):
-        if summaries[row] and len(set(grid.cells[summaries, lead])) > 1:
+        if summaries[row] and several:
             found[row] = True
             continue
         apart = not body[last_full:row].all() and len(rows) > 0.6 * (rows[-1] - header)

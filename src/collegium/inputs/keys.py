@@ -22,7 +22,7 @@ TOTAL = re.compile(  # a name that can only be a total's
     rf"|({_EVERYONE})( ?\(.*)?",
     re.IGNORECASE,
 )
-_AVERAGE = re.compile(r"(?i)(?!.*(above|below|moving) ).+ average( ?\(.*)?")
+_AVERAGE = re.compile(r"(?i)(?!.*(above|below|low|high|moving) ).+ average( ?\(.*)?")
 
 
 def keys(table: Table, columns: Sequence[int], joint: str = " / ") -> tuple[Ints, Texts]:

@@ -3,21 +3,24 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from collegium import words
 from collegium.arrays import Floats, Ints, Texts
-from collegium.errors import InputError
+from collegium.errors import InputError, LimitError
 from collegium.inputs import cells
+from collegium.inputs.grids import MOST_CELLS
 from collegium.inputs.items import Items, require_few
 from collegium.inputs.tables import Table, distinct, unify
 
 PADDING = frozenset(
     {"0", "-1", "-9", "-99", "99", "999", "9999", "none", "no preference", "no choice"}
 )
+QUESTION = re.compile(r"(?i)\b(choice|choose|preference|rank|select)\b|\?")
 ORDINALS = [
     "first",
     "second",
@@ -44,9 +47,50 @@ def from_choices(table: Table, patterns: Sequence[str], items: Items | None) -> 
     """A column for each choice, holding an item."""
     columns = [k for pattern in patterns for k in _in_order(table, pattern)]
     columns = list(dict.fromkeys(columns))
-    items, found = _identify(table, columns, items)
+    table = _without_wording(table, columns)
+    texts = list(filter(None, dict.fromkeys(table.cells[:200, columns].ravel())))
+    if items is None and texts and all(_rank(text) and text[-1].isalpha() for text in texts):
+        raise InputError(
+            f"{table.name}: these columns hold ranks, such as {texts[0]!r}. Use --ranks for them."
+        )
+    if (
+        len(columns) == 1
+        and _are_whole_lists(texts)
+        and not (items and items.find(texts[0]) is not None)
+    ):
+        parts = _split(table, columns[0])
+        items, found = _identify(parts, list(range(len(parts.columns))), items)
+    else:
+        items, found = _identify(table, columns, items)
     owner, rank = np.nonzero(found >= 0)
     return Mentions(items, table, owner, rank + 1.0, found[owner, rank])
+
+
+def _without_wording(table: Table, columns: list[int]) -> Table:
+    """A survey's first row may hold its questions, such as `Your first choice`."""
+    first, rest = table.cells[0, columns], set(table.cells[1:1000, columns].ravel())
+    asks = all(QUESTION.search(text) and _rank(text) is None for text in first)
+    if not (rest and asks and rest.isdisjoint(first)):
+        return table
+    table.note("skipped {} of question wording", np.array([0]))
+    return table.take(np.arange(1, len(table.cells)))
+
+
+def _are_whole_lists(texts: Iterable[str]) -> bool:
+    """As Microsoft Forms writes a ranking: `Law;Art;Maths;`."""
+    joined = [";" in text for text in texts if text]
+    return 2 * sum(joined) > len(joined)
+
+
+def _split(table: Table, column: int) -> Table:
+    codes, texts = distinct(table.cells[:, column])
+    parts = [[part.strip() for part in text.rstrip("; ").split(";")] for text in texts]
+    width = max(map(len, parts))
+    if width * len(codes) > MOST_CELLS:
+        raise LimitError(f"{table.name} is over the limit of {MOST_CELLS:,} cells, once split.")
+    grid = np.array([one + [""] * (width - len(one)) for one in parts], object)
+    table.notes.append(f"{table.name}: split {table.columns[column]!r} into choices at each ';'.")
+    return replace(table, columns=[table.columns[column]] * width, cells=grid[codes])
 
 
 def from_ranks(table: Table, patterns: Sequence[str], items: Items | None) -> Mentions:
@@ -135,12 +179,15 @@ def likely_layout(table: Table) -> dict[str, list[str]]:
     if person and rank and item:
         return {"person": [person], "rank": [rank], "item": [item]}
 
+    for name, texts in zip(table.columns, table.cells[:200].T, strict=True):
+        if name and _are_whole_lists(texts) and all(text.endswith(";") for text in texts if text):
+            return {"choices": [name]}
     size = len(named)
     small = {str(number) for number in range(size + 1)} | cells.MISSING
     ranked = [
         name
         for name, texts in zip(table.columns, table.cells[:500].T, strict=True)
-        if name and {cells.key(text) for text in texts[2:]} <= small
+        if name and {_bare_rank(text) for text in texts[2:]} <= small
     ]
     stems = Counter(found[1] for name in named if (found := re.fullmatch(r"(\D.*?)\d+", name)))
     stem, uses = stems.most_common(1)[0] if stems else ("", 0)
@@ -167,7 +214,11 @@ _ZERO = "could mean first or not ranked. Count ranks from 1, and leave the other
 
 
 def _rank(text: str) -> float | None:
-    return cells.typed_number(re.sub(r"(?i)(?<=\d)(st|nd|rd|th)( choice)?$", "", text))
+    return cells.typed_number(_bare_rank(text))
+
+
+def _bare_rank(text: str) -> str:
+    return re.sub(r" (choice|preference)$", "", in_figures(text))
 
 
 def _ranks(table: Table, column: int) -> Floats:
@@ -186,6 +237,8 @@ def _ranks(table: Table, column: int) -> Floats:
 
 def _without_prefix(name: str, pattern: str) -> str:
     """`rank_*` makes `rank_Law` the item Law, but `c*` leaves `chemistry` whole."""
+    if in_grid := re.fullmatch(r".+ \[(.+)\]", name):  # as Google Forms names a grid's rows
+        return in_grid[1]
     prefix = pattern.partition("*")[0] if pattern.endswith("*") else ""
     if re.fullmatch(r"[^?\[]*[_:. -]", prefix) and len(name) > len(prefix):
         return name[len(prefix) :].strip()
@@ -200,7 +253,6 @@ def in_figures(name: str) -> str:
         rf"(?<![a-z])({'|'.join(places)})(?![a-z])",
         lambda found: str(places[found[0]]),
         name,
-        count=1,
     )
 
 
@@ -274,5 +326,7 @@ def _pads(text: str, code: int, codes: Ints, texts: list[str]) -> bool:
     follows = codes[:, 1:][here[:, :-1] & ~here[:, 1:]]
     if not all(cells.is_missing(texts[k]) for k in np.unique(follows)):
         return False
-    apart = not key.isdigit() or str(abs(int(key) - 1)) not in map(cells.key, texts)
+    if key[0].isalpha():
+        return True
+    apart = key[0] == "-" or str(abs(int(key) - 1)) not in map(cells.key, texts)
     return bool(here.sum(axis=1).max() > 1 or (apart and not here[:, 0].any() and "" not in texts))

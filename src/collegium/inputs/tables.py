@@ -54,6 +54,7 @@ class Table:
     decimal: str | None = None
     path: Path | None = None
     from_workbook: bool = False
+    unfiltered: "Table | None" = None  # before any --where
 
     def take(self, which: Ints | Flags) -> "Table":
         return replace(

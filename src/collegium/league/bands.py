@@ -11,8 +11,10 @@ from collegium.inputs.bands import is_suppressed, parse
 from collegium.inputs.tables import Table, distinct
 
 TINY = 1e-9
-PERCENT = re.compile(r"(?i)^%|\(%\)|(?<![\d ]) ?%$|\b(per ?cent(age)?|pct)\b")
-PER = re.compile(r"(?i)\bper[ _]?(1(?:[, ]?0)+(?!\d)|thousand|mille)|(‰)")
+PERCENT = re.compile(  # but not the count of those over 70 percent
+    r"^%|\(%\)|(?<![\d ]) ?(%$|\b(per ?cent(age)?|pct)\b)|^(?!.*(number|count|cohort)).*\brate$"
+)
+PER = re.compile(r"(?:\bper ?|/ ?)(?:(1(?:[, ]?0)*) ?(k\b)?(?!\d)|thousand|mille)|‰")
 
 
 def read(table: Table, column: int, whole: bool = False) -> tuple[Floats, Floats, Floats]:
@@ -45,7 +47,7 @@ def read(table: Table, column: int, whole: bool = False) -> tuple[Floats, Floats
 def counts(table: Table, column: int) -> tuple[Floats, Floats]:
     """The fewest and the most that each row's count can be."""
     signed = np.array(["%" in text for text in table.cells[:, column]])
-    if signed.any() or PERCENT.search(table.columns[column]):
+    if signed.any() or PERCENT.search(_heading(table, column)):
         remedy = "is a percentage, and not a count. Give it as --rate or --level, with a --total."
         raise table.error(int(signed.argmax()), column, remedy)
     low, high, strict = read(table, column, whole=True)
@@ -93,8 +95,11 @@ def _denominators(
     signed = np.array(["%" in text for text in table.cells[:, column]])
     name, ends = table.columns[column], np.where(np.isinf(high), low, high)
     plain, banded = (low == high) & ~signed, low < high
-    if per is None and not signed.any() and (found := PER.search(name)):
-        per = float(re.sub(r"\D", "", found[0]) or 1000)
+    if per is None and not signed.any() and (found := PER.search(_heading(table, column))):
+        stated = float(re.sub(r"\D", "", found[1] or "1000")) * (1000 if found[2] else 1)
+        if stated >= 100:
+            per = stated
+            table.notes.append(f"{table.name}: took {name!r} as a rate out of {per:,.0f}.")
     if per is not None:
         if not per > 0:
             raise InputError(f"--per must be above 0, not {per:g}.")
@@ -111,6 +116,10 @@ def _denominators(
         )
     table.notes.append(f"{table.name}: took 0.5 in {name!r} as 50%. If it is 0.5%, add --per 100.")
     return np.where(percents, 100.0, 1.0)
+
+
+def _heading(table: Table, column: int) -> str:
+    return table.columns[column].casefold().replace("_", " ")
 
 
 def _decimals(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """From a publisher's table to the institutions that can be ranked, and those that cannot."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from collegium.league.measures import Measure, unusable
 from collegium.league.model import Year, alike
 
 MOST_INSTITUTIONS = 500_000
+BOTH = re.compile("both", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,9 @@ def _without_totals(
     sum_rows: bool,
 ) -> Flags:
     total = keys.named_totals(table, titles)
+    largest = pd.Series(rows.size).groupby(period).transform("max").to_numpy()
+    # Beside Online and Campus, Both is a group of its own unless it is the largest.
+    total &= ~(keys.matching(BOTH, table.cells[:, titles[-1]]) & (rows.size < largest))
     if sum_rows:
         if isinstance(rows, Estimates):
             raise InputError("--sum-rows adds counts, so it does not apply to --estimate.")

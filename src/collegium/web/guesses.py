@@ -20,14 +20,17 @@ MOST_COLUMNS = 200
 INSTITUTION = r"school|^sch|college|institution|universit|provider|hospital|course|module|name"
 IDENTIFIER = r"\b(code|number|no|urn|ukprn|dbn)$|id$|^(student|applicant|school|college|unit)$"
 OUTCOME = r"score|mark|grade|result|exam|outcome"
-TOTAL = r"total|cohort|elig|students|pupils|candidates|entr[ia]|finalists|enrol|participants|^n$"
+TOTAL = (
+    r"total|cohort|elig|students|pupils|candidates|entr[ia]|entered|finalists"
+    r"|enrol|participants|^n$"
+)
 SUCCESS = (
-    r"pass|first|grad|success|complet|finish|certif|achiev|\bmet\b|meet|reach|employ|satisf"
+    r"pass|first|grad(?!e)|success|complet|finish|certif|achiev|\bmet\b|meet|reach|employ|satisf"
     r"|continu|attend|\bexp\b|expected"
 )
-FAILURE = r"death|died|mortal|drop|fail|withdr|absen|exclu(?!ding)|\bbelow\b"
-NEGATION = r"\b(?:not|non|never)[- ]?(?:in |yet |\w+ly )?|\b(?:un|dis|in)"
-RATE = r"%|rate|percent|pct|share"
+FAILURE = r"death|\bdied|mortal|drop|fail|withdr|absen|exclu|\bbelow\b|suspen|\bneet\b|not in educ"
+NEGATION = r"\b(?:not|non|never|without|missed)[- ]?(?:in |yet |\w+ly )?|\b(?:un|dis|in)"
+RATE = r"(?<![\d ]) ?(%|percent)|rate|pct|share"
 YEAR = r"year|cohort|session|presentation"
 LEVELS = r"withdr fail pass third|3rd lower|2.(2|ii) merit upper|2.(1|i)\b distinction first|1st"
 
@@ -116,7 +119,7 @@ def _results(columns: Columns, measures: list[str]) -> Options:
     ]
     graded = [name for pattern in LEVELS.split() if (name := first(rf"^({pattern})", counts))]
     graded = [name for name in counts if re.match(r"(?i)level.?\d\b(?!\+)", name)] or graded
-    total = first(TOTAL, _latest_first(counts))
+    total = first(TOTAL, (name for name in _latest_first(counts) if not _direction(name)))
     if len(graded) > (2 if total else 1):
         return {"layout": "levels", "level": [(n, "=", k) for k, n in enumerate(graded, 1)][::-1]}
 
@@ -130,6 +133,8 @@ def _results(columns: Columns, measures: list[str]) -> Options:
         return {"layout": "counts"}
     after = list(columns.texts)[list(columns.texts).index(total) + 1 :][:1]
     rate = after[0] if after and after[0] in rates else None
+    if rate and not _direction(rate) and len(rates) < 5 and any(map(_direction, rates)):
+        rate = None  # a table of many rates has one beside each total
     if not rate and (successes := _result(parts(total))):
         return {"layout": "counts", "successes": [successes], "total": total, **_way(successes)}
     if rate := rate or _result(rates):
@@ -145,10 +150,10 @@ def _result(names: list[str]) -> str | None:
 
 
 def _direction(name: str) -> int:
-    """1 if more is better, -1 if less is, or else 0. The first word for a result decides."""
-    text = re.sub(r"\(.*?\)", "", cells.key(name).replace("_", " "))
-    found = re.search(rf"({NEGATION})?(?:({SUCCESS})|{FAILURE})", text)
-    return 0 if not found else 1 if bool(found[1]) != bool(found[2]) else -1
+    """1 if more is better, -1 if less is, or else 0. Any bad outcome decides, outside an aside."""
+    text = re.sub(r"\(.*?\)|\b(not )?(in|ex)cl(uding|\.).*", "", cells.key(name).replace("_", " "))
+    found = re.findall(rf"({NEGATION})?(?:({SUCCESS})|{FAILURE})", text)
+    return min((1 if bool(negated) != bool(good) else -1 for negated, good in found), default=0)
 
 
 def _latest_first(names: list[str]) -> list[str]:
