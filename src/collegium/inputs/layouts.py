@@ -187,7 +187,7 @@ def likely_layout(table: Table) -> dict[str, list[str]]:
     ranked = [
         name
         for name, texts in zip(table.columns, table.cells[:500].T, strict=True)
-        if name and {_bare_rank(text) for text in texts[2:]} <= small
+        if name and set(map(_bare_rank, set(texts[2:]))) <= small
     ]
     stems = Counter(found[1] for name in named if (found := re.fullmatch(r"(\D.*?)\d+", name)))
     stem, uses = stems.most_common(1)[0] if stems else ("", 0)
