@@ -211,3 +211,10 @@ def test_any_text_gives_a_table_or_our_error(text):
         return
     assert len(values) == len(table.rows) > 0
     assert values.dtype == object or not any(map(math.isinf, np.asarray(values)))
+
+
+def test_a_table_of_statistics_keeps_its_last_rows(write):
+    rows = "".join(
+        f"{measure},{school},{k}\n" for k, school in enumerate("ABC") for measure in ("Mean", "SD")
+    )
+    assert len(read_table(write("measure,school,value\n" + rows)).cells) == 6

@@ -155,10 +155,10 @@ class Comparison(Result):
                 f"{words.some(unsure, 8)}."
             )
         if unusual.empty:
-            none = f"none of the {words.count(len(table), 'statistic')} is unusual"
+            if unsure or self._too_few.all():
+                return f"Against {against}, the chains cannot tell.{doubt}"
             return (
-                f"Against {against}, "
-                f"{'the chains cannot tell' if self._too_few.all() or unsure else none}.{doubt}"
+                f"Against {against}, none of the {words.count(len(table), 'statistic')} is unusual."
             )
         higher = unusual["observed"] > unusual["mean"]
         sides = [

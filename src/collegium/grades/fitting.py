@@ -160,8 +160,9 @@ def fit(
     fitted, by_year = _pool(rows, scale)
     correlations = Correlations() if marks is None else _correlations(marks, fitted, scale)
     fitted["flag"] = Papers(table.name, fitted).flags
-    if marks is None and (k := optional(table, "credits")) is not None and not credits:
-        carried |= {"credits": table.columns[k]} if (table.parse_numbers(k)[0] > 0).all() else {}
+    listed = None if credits or marks is not None else optional(table, "credits")
+    if listed is not None and (table.parse_numbers(listed)[0] > 0).all():
+        carried["credits"] = table.columns[listed]
     for name, column in carried.items():
         fitted[name] = _latest(table, table.find(column), rows)
     if marks is not None:

@@ -151,18 +151,16 @@ def _footnotes(grid: Grid, header: int, body: Flags) -> Flags:
     above = grid.cells[rows[rows <= last_full]]
     most_words = max((text.count(" ") + 1 for text in set(above[:5000, lead])), default=0)
     summaries = _summaries(grid, rows)
-    several = len({text for row, text in zip(tail, texts, strict=True) if summaries[row]}) > 1
     for row, text in reversed(list(zip(tail, texts, strict=True))):
-        if summaries[row] and several:
-            found[row] = True
-            continue
         apart = not body[last_full:row].all() and len(rows) > 0.6 * (rows[-1] - header)
         length = text.count(" ") + 1
         sentence = length > 2 * most_words + 1 and (length >= 8 or text.endswith("."))
         prose = sentence or (apart and length > max(most_words, 1)) or REMARK.match(text)
         if not (summaries[row] or FOOTNOTE.match(text) or (alone[row] and prose)):
             break
-        if (above[above[:, lead] != text] == text).any() or (above[:, lead] == text).sum() > 1:
+        # A text that stands in another row too is a value, unless it is one student's name.
+        elsewhere = (above == text).any(axis=1).sum() - (row <= last_full)
+        if elsewhere > (summaries[row] and text.casefold() in NAME_OR_STATISTIC):
             break
         found[row] = True
     return found

@@ -1,38 +1,22 @@
 """The three ways that a table holds ranked lists, each read as (list, rank, item) mentions."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from collegium import words
 from collegium.arrays import Floats, Ints, Texts
-from collegium.errors import InputError, LimitError
-from collegium.inputs import cells
-from collegium.inputs.grids import MOST_CELLS
+from collegium.errors import InputError
+from collegium.inputs import cells, surveys
 from collegium.inputs.items import Items, require_few
 from collegium.inputs.tables import Table, distinct, unify
 
 PADDING = frozenset(
     {"0", "-1", "-9", "-99", "99", "999", "9999", "none", "no preference", "no choice"}
 )
-QUESTION = re.compile(r"(?i)\b(choice|choose|preference|rank|select)\b|\?")
-ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-]
 
 
 class Mentions(NamedTuple):
@@ -47,50 +31,23 @@ def from_choices(table: Table, patterns: Sequence[str], items: Items | None) -> 
     """A column for each choice, holding an item."""
     columns = [k for pattern in patterns for k in _in_order(table, pattern)]
     columns = list(dict.fromkeys(columns))
-    table = _without_wording(table, columns)
+    table = surveys.without_wording(table, columns, hold_ranks=False)
     texts = list(filter(None, dict.fromkeys(table.cells[:200, columns].ravel())))
-    if items is None and texts and all(_rank(text) and text[-1].isalpha() for text in texts):
+    if items is None and texts and all(surveys.rank(text) and text[-1].isalpha() for text in texts):
         raise InputError(
             f"{table.name}: these columns hold ranks, such as {texts[0]!r}. Use --ranks for them."
         )
     if (
         len(columns) == 1
-        and _are_whole_lists(texts)
+        and surveys.are_whole_lists(texts)
         and not (items and items.find(texts[0]) is not None)
     ):
-        parts = _split(table, columns[0])
+        parts = surveys.split(table, columns[0])
         items, found = _identify(parts, list(range(len(parts.columns))), items)
     else:
         items, found = _identify(table, columns, items)
     owner, rank = np.nonzero(found >= 0)
     return Mentions(items, table, owner, rank + 1.0, found[owner, rank])
-
-
-def _without_wording(table: Table, columns: list[int]) -> Table:
-    """A survey's first row may hold its questions, such as `Your first choice`."""
-    first, rest = table.cells[0, columns], set(table.cells[1:1000, columns].ravel())
-    asks = all(QUESTION.search(text) and _rank(text) is None for text in first)
-    if not (rest and asks and rest.isdisjoint(first)):
-        return table
-    table.note("skipped {} of question wording", np.array([0]))
-    return table.take(np.arange(1, len(table.cells)))
-
-
-def _are_whole_lists(texts: Iterable[str]) -> bool:
-    """As Microsoft Forms writes a ranking: `Law;Art;Maths;`."""
-    joined = [";" in text for text in texts if text]
-    return 2 * sum(joined) > len(joined)
-
-
-def _split(table: Table, column: int) -> Table:
-    codes, texts = distinct(table.cells[:, column])
-    parts = [[part.strip() for part in text.rstrip("; ").split(";")] for text in texts]
-    width = max(map(len, parts))
-    if width * len(codes) > MOST_CELLS:
-        raise LimitError(f"{table.name} is over the limit of {MOST_CELLS:,} cells, once split.")
-    grid = np.array([one + [""] * (width - len(one)) for one in parts], object)
-    table.notes.append(f"{table.name}: split {table.columns[column]!r} into choices at each ';'.")
-    return replace(table, columns=[table.columns[column]] * width, cells=grid[codes])
 
 
 def from_ranks(table: Table, patterns: Sequence[str], items: Items | None) -> Mentions:
@@ -100,6 +57,7 @@ def from_ranks(table: Table, patterns: Sequence[str], items: Items | None) -> Me
         for pattern in patterns
         for column in table.find_all(pattern)
     }
+    names = dict(zip(names, surveys.grid_rows(list(names.values())), strict=True))
     if items is None:
         codes = sorted(set(names.values()), key=cells.natural)
         items = Items(table.name, codes, codes)
@@ -112,16 +70,7 @@ def from_ranks(table: Table, patterns: Sequence[str], items: Items | None) -> Me
             raise InputError(f"{table.name}: column {table.columns[column]!r} {problem}")
         index.append(found)
 
-    # Survey tools put the question's wording in a row or two under the header.
-    wording = np.zeros(len(table.cells), bool)
-    for row in range(min(2, len(wording) - 1)):
-        texts = table.cells[row, list(names)]
-        if any(cells.is_missing(text) or _rank(text) is not None for text in texts):
-            break
-        wording[row] = True
-    table.note("skipped {} of question wording", wording)
-    table = table.take(~wording)
-
+    table = surveys.without_wording(table, list(names), hold_ranks=True)
     ranks = np.column_stack([_ranks(table, column) for column in names])
     filler = (ranks < 0) | ((ranks > len(names)) & np.isin(ranks, (99, 999, 9999)))
     table.note(
@@ -165,65 +114,12 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
     return Mentions(items, owners, owner[chosen], ranks[chosen], found[chosen, 0])
 
 
-def likely_layout(table: Table) -> dict[str, list[str]]:
-    """The options that this table most likely needs. They are shown, and never assumed."""
-    named = [column for column in table.columns if column]
-    person, rank, item = (
-        next((name for name in named if re.fullmatch(pattern, name, re.IGNORECASE)), None)
-        for pattern in (
-            r"(person|applicant|student|voter|respondent|candidate|user)?.?(id)?",
-            r"rank(ing)?|position|order|priority|pref(erence)?",
-            r"(item|course|option|choice|school|programme|program|project).?(id|code)?",
-        )
-    )
-    if person and rank and item:
-        return {"person": [person], "rank": [rank], "item": [item]}
-
-    for name, texts in zip(table.columns, table.cells[:200].T, strict=True):
-        if name and _are_whole_lists(texts) and all(text.endswith(";") for text in texts if text):
-            return {"choices": [name]}
-    size = len(named)
-    small = {str(number) for number in range(size + 1)} | cells.MISSING
-    ranked = [
-        name
-        for name, texts in zip(table.columns, table.cells[:500].T, strict=True)
-        if name and set(map(_bare_rank, set(texts[2:]))) <= small
-    ]
-    stems = Counter(found[1] for name in named if (found := re.fullmatch(r"(\D.*?)\d+", name)))
-    stem, uses = stems.most_common(1)[0] if stems else ("", 0)
-    in_order = re.search(r"pref|choice|wish|option|pick", stem, re.IGNORECASE)
-    if uses > 1 and (in_order or len(ranked) < uses):
-        return {"choices": [stem + "*"]}
-    flag, names = ("ranks", ranked) if len(ranked) > 1 else ("choices", _alike(table))
-    prefix = os.path.commonprefix(names)  # noqa: RUF071 (these are no paths)
-    return {flag: [prefix + "*"] if prefix or len(names) == size else names[:12]}
-
-
-def _alike(table: Table) -> list[str]:
-    """The largest set of columns that draw on the same values."""
-    values = {
-        name: set(texts) - {""}
-        for name, texts in zip(table.columns[:200], table.cells[:500].T, strict=False)
-        if name
-    }
-    groups = [[name for name in values if values[name] & own] for own in values.values()]
-    return max(groups, key=len, default=[])
-
-
 _ZERO = "could mean first or not ranked. Count ranks from 1, and leave the others empty."
-
-
-def _rank(text: str) -> float | None:
-    return cells.typed_number(_bare_rank(text))
-
-
-def _bare_rank(text: str) -> str:
-    return re.sub(r" (choice|preference)$", "", in_figures(text))
 
 
 def _ranks(table: Table, column: int) -> Floats:
     codes, texts = distinct(table.cells[:, column])
-    ranks = np.array([_rank(text) for text in texts], float)
+    ranks = np.array([surveys.rank(text) for text in texts], float)
     missing = np.array([cells.is_missing(text) or text in PADDING for text in texts])
     if (wrong := ~(missing | (ranks >= 0))[codes]).any():
         raise table.error(
@@ -237,33 +133,16 @@ def _ranks(table: Table, column: int) -> Floats:
 
 def _without_prefix(name: str, pattern: str) -> str:
     """`rank_*` makes `rank_Law` the item Law, but `c*` leaves `chemistry` whole."""
-    if in_grid := re.fullmatch(r".+ \[(.+)\]", name):  # as Google Forms names a grid's rows
-        return in_grid[1]
     prefix = pattern.partition("*")[0] if pattern.endswith("*") else ""
     if re.fullmatch(r"[^?\[]*[_:. -]", prefix) and len(name) > len(prefix):
         return name[len(prefix) :].strip()
     return name
 
 
-def in_figures(name: str) -> str:
-    """`Second choice` and `2nd choice` are `2 choice`."""
-    name = re.sub(r"(?<=\d)(st|nd|rd|th)", "", cells.key(name))
-    places = {"top": 1} | {word: k for k, word in enumerate(ORDINALS, 1)}
-    return re.sub(
-        rf"(?<![a-z])({'|'.join(places)})(?![a-z])",
-        lambda found: str(places[found[0]]),
-        name,
-    )
-
-
-def choice_order(name: str) -> list[tuple[int, str]]:
-    return cells.natural(in_figures(name))
-
-
 def _in_order(table: Table, pattern: str) -> list[int]:
     """Numbered columns go by their numbers, and others as they stand in the file."""
     columns = table.find_all(pattern)
-    shapes = [re.sub(r"[\d _.-]+", "#", in_figures(table.columns[k])) for k in columns]
+    shapes = [re.sub(r"[\d _.-]+", "#", surveys.in_figures(table.columns[k])) for k in columns]
     usual, uses = Counter(shapes).most_common(1)[0]
     if uses < 2:
         return columns
@@ -277,7 +156,7 @@ def _in_order(table: Table, pattern: str) -> list[int]:
             f"{words.some(odd)}. Narrow it, as in 'pref?' or 'pref*[0-9]', or give --choices "
             "once for each column."
         )
-    ordered = sorted(columns, key=lambda k: choice_order(table.columns[k]))
+    ordered = sorted(columns, key=lambda k: surveys.choice_order(table.columns[k]))
     if ordered != columns:
         names = words.some([table.columns[k] for k in ordered])
         table.notes.append(f"{table.name}: took the choices in the order {names}.")

@@ -14,6 +14,7 @@ from collegium.inputs import layouts
 from collegium.inputs.files import File
 from collegium.inputs.items import Items, read_items
 from collegium.inputs.layouts import Mentions
+from collegium.inputs.likely import likely_layout
 from collegium.inputs.preflib import is_preflib, read_preflib
 from collegium.inputs.reader import (
     Names,
@@ -94,7 +95,7 @@ def read_lists(
         return _repair(layouts.from_rows(table, by_row[0], by_row[1], by_row[2], items))
     raise InputError(
         f"Say how {table.name} holds the lists. It most likely needs:\n"
-        f"    {words.flags(layouts.likely_layout(table))}\n"
+        f"    {words.flags(likely_layout(table))}\n"
         "Use --choices GLOB if each column is a choice and holds an item, --ranks GLOB if each "
         "column is an item and holds its rank, or --person, --rank and --item for a row a choice."
     )
@@ -128,7 +129,7 @@ def read_people(
         data = read_lists(file, items, wanted, **options)
         return data.owners, data
     table = read_table(file, wanted, **reading)
-    if "person" in (likely := layouts.likely_layout(table)):
+    if "person" in (likely := likely_layout(table)):
         raise InputError(
             f"{table.name} seems to have a row for each choice, and not for each person. "
             f"If so, add: {words.flags(likely)}"

@@ -11,7 +11,8 @@ from collegium.arrays import Floats, Texts
 from collegium.grades import cohort, mark_columns
 from collegium.grades.history import SIZE_NAMES, band_columns
 from collegium.grades.papers import NUMBERS
-from collegium.inputs import cells, layouts
+from collegium.inputs import cells, surveys
+from collegium.inputs.likely import likely_layout
 from collegium.inputs.tables import Table, matches
 from collegium.web.forms import Options
 
@@ -165,15 +166,15 @@ def _way(name: str) -> Options:
 
 
 def lists(table: Table) -> Options:
-    found = layouts.likely_layout(table)
+    found = likely_layout(table)
     if "person" in found:
         return {"layout": "rows", **{option: names[0] for option, names in found.items()}}
     ((layout, patterns),) = found.items()
     # A glob of ranks stays whole, because it also says what prefix to drop from the items' names.
     if layout == "choices":
         names = [table.columns[k] for one in patterns for k in matches(one, table.columns)]
-        numbered = all(re.search(r"\d", layouts.in_figures(name)) for name in names)
-        patterns = sorted(names, key=layouts.choice_order) if numbered else names
+        numbered = all(re.search(r"\d", surveys.in_figures(name)) for name in names)
+        patterns = sorted(names, key=surveys.choice_order) if numbered else names
     return {"layout": layout, layout: patterns}
 
 
