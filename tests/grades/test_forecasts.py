@@ -4,7 +4,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -48,6 +48,7 @@ def small_class(marks, credits, boundary, count):
 
 
 @settings(max_examples=25)
+@example(159, 3.5, 0, False)  # its total has mass far out in the tails
 @given(st.integers(0, 10**6), st.sampled_from([3.5, 4, 4.25]), st.integers(0, 3), st.booleans())
 def test_exact_path_equals_enumeration(seed, boundary, count, first_is_earned):
     rng = np.random.default_rng(seed)

@@ -55,6 +55,8 @@ def chances(automaton: Automaton, cuts: Floats) -> Floats:
     radii = np.maximum(
         means - (cuts[:, 1:] < -REACH).sum(axis=1), (cuts < REACH).sum(axis=1) - means
     )
+    # The ends of the scale cut one paper's tails short, but not those of a sum.
+    radii = np.maximum(radii, REACH * np.sqrt(np.vecdot(mass, (cells - means[:, None]) ** 2)))
     radius = int(np.sqrt(((multiples * (radii + 1)) ** 2).sum())) + 1
     period = fft.next_fast_len(min(2 * radius + 1, totals), real=True)
     start = max(min(int(multiples @ means) - period // 2, totals - period), 0)
