@@ -52,8 +52,15 @@ def test_students_named_max_and_min_are_students(write):
     assert means(write(HEAD + ROWS + "Min,45,50,55\n")) == pytest.approx([*MEANS, 50])
 
 
-def test_a_row_of_credits_weighs_the_papers(write):
-    table = grades.classify(write(HEAD + "Credits,10,10,100\n" + ROWS), scheme=SCHEME).table
+@pytest.mark.parametrize(
+    "top",
+    [
+        HEAD + "Credits,10,10,100\n",
+        "Student,Law (10 credits),Tort (10 credits),Diss (100 credits)\n",
+    ],
+)
+def test_credits_in_a_row_or_the_headings_weigh_the_papers(write, top):
+    table = grades.classify(write(top + ROWS), scheme=SCHEME).table
     assert len(table) == 5 and table.loc[0, "class"] == "First"
     assert table.loc[0, "mean"] == pytest.approx((550 + 580 + 7500) / 120)
 
@@ -121,6 +128,7 @@ def test_marks_formatted_as_percentages_in_a_workbook(write, tmp_path):
         (HEAD + "Out of,100,50,100\n" + ROWS, "column 'Tort': '50' must be 100"),
         (HEAD + "Ann,71,72,35 F\nBob,60,60,65 P\n", "'35 F' is not a number"),
         (HEAD + "Ann,0.71,0.72,0.35\nBob,0.6,0.6,0.65\n", "seems to be a share"),
+        (HEAD + "Credits,10,10,100\n", "no row for a student"),
         ("Student,Law,Law resit\nAnn,30,40\nBob,60,\n", "second mark for one paper"),
         ("Module,First,2:1,Fail\nLaw,20,50,2\nTort,10,40,2\n", "a row for each paper"),
     ],

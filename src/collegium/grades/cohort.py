@@ -21,9 +21,7 @@ MARK = ("mark", "score", "grade", "result")
 
 class Cohort(NamedTuple):
     students: Texts
-    marks: (
-        pd.DataFrame
-    )  # student and row (indices), paper, mark; and subject, credits, year if given
+    marks: pd.DataFrame  # student, row (indices), paper, mark; subject, credits, year if given
 
 
 def is_long(table: Table) -> bool:
@@ -58,6 +56,8 @@ def _from_columns(table: Table, scale: Scale, who: int | None, columns: list[int
     students = table.rows.astype(str).astype(object) if who is None else table.cells[:, who]
     about = mark_rows.about_papers(table, scale, who, columns)
     others = mark_rows.not_students(table, who, columns)
+    if others.all():
+        raise InputError(f"{table.name} has no row for a student.")
     kept = np.flatnonzero(~others)
     table, students = table.take(kept), students[kept]
     again = pd.Series(students).duplicated().to_numpy() & (students != "")

@@ -23,7 +23,7 @@ _QUALIFIER = (
 _NOT_A_PAPER = re.compile(
     rf"(({_QUALIFIER}) )*(({_SUMMARY}) )+(({_SUMMARY}|{_QUALIFIER}) )*"
     r"|(student|candidate|year( of study)?|group|semester|term|level|stage|s n|) "
-    r"|.*\b(average|avg|gpa|credits) .*"
+    r"|.*\b(average|avg|gpa|(?<!\d )credits) .*"
 )
 _RESIT = re.compile(r"(?i)(?<![a-z])(re-?sit|re-?take|capped|uncapped)")
 _ANNOTATED = re.compile(r"\d\d([.,]\d+)?( \(?[A-Za-z]{1,2}\)?| ?[*†]+|[FPR])")
@@ -72,9 +72,8 @@ def _holds_marks(table: Table, column: int, has_students: bool) -> bool:
     values = table.parse_numbers(column)[0]
     if len(values) > 2 and (np.diff(values) == 1).all() and values[0] < 2:  # it counts the rows
         return False
-    return any(map(_ANNOTATED.fullmatch, table.cells[:100, column])) or bool(
-        np.isfinite(values).any()
-    )
+    annotated = any(map(_ANNOTATED.fullmatch, table.cells[:100, column]))
+    return annotated or bool(np.isfinite(values).any())
 
 
 def _without_mean(table: Table, columns: list[int]) -> list[int]:
@@ -83,12 +82,10 @@ def _without_mean(table: Table, columns: list[int]) -> list[int]:
         return columns
     values = np.column_stack([table.parse_numbers(column)[0][:1000] for column in columns])
     known = np.isfinite(values)
-    others = (np.nansum(values, axis=1)[:, None] - values) / (known.sum(axis=1)[:, None] - 1).clip(
-        1
-    )
+    sums, counts = np.nansum(values, axis=1)[:, None], known.sum(axis=1)[:, None]
+    others = (sums - values) / (counts - 1).clip(1)
     slack = np.where((values % 1 > 0).any(axis=0), 0.051, 0.501)
     slack /= 1 if (values > 1).any() else 100  # a workbook's percentages
-    is_mean = ~(np.abs(values - others) > slack).any(axis=0) & (
-        known.sum(axis=0) >= FEWEST_TO_MATCH
-    )
+    close = ~(np.abs(values - others) > slack).any(axis=0)
+    is_mean = close & (known.sum(axis=0) >= FEWEST_TO_MATCH)
     return columns if is_mean.sum() != 1 else np.array(columns)[~is_mean].tolist()

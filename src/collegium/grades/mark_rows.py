@@ -18,13 +18,14 @@ KINDS = {
         r"(?i)(out of|max(imum|\.)? (marks?|score)|marks available|points possible):?"
     ),
 }
+IN_HEADING = re.compile(r"(?i)\b(\d{1,3}(?:\.\d)?) ?(credits|cr|ects|cats)\b")
 UNUSED = re.compile(r"(?i)(level|semester|term|((module|paper) )?(code|title)):?")
 
 
 def about_papers(
     table: Table, scale: Scale, who: int | None, columns: list[int]
 ) -> dict[str, Floats]:
-    """Each paper's credits and year, where a row gives them. They hold whatever --where keeps."""
+    """Each paper's credits and year, where the sheet gives them. They hold whatever --where keeps."""
     table, about = table.unfiltered or table, {}
     for name, found in _kinds(table, who, columns).items():
         if not found.any():
@@ -42,6 +43,10 @@ def about_papers(
         table.note(f"took {{}} as the papers' {name}, and not as a student", found)
         about[name] = values
     about.pop("maximum", None)
+    headed = [given[1] for k in columns if (given := IN_HEADING.search(table.columns[k]))]
+    if len(headed) == len(columns) and "credits" not in about:
+        table.notes.append(f"{table.name}: took the papers' credits from their headings.")
+        about["credits"] = np.array(headed, float)
     return about
 
 
