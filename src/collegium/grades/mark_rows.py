@@ -25,7 +25,7 @@ UNUSED = re.compile(r"(?i)(level|semester|term|((module|paper) )?(code|title)):?
 def about_papers(
     table: Table, scale: Scale, who: int | None, columns: list[int]
 ) -> dict[str, Floats]:
-    """Each paper's credits and year, where the sheet gives them. They hold whatever --where keeps."""
+    """Each paper's credits and year, where the sheet gives them. No --where hides them."""
     table, about = table.unfiltered or table, {}
     for name, found in _kinds(table, who, columns).items():
         if not found.any():
