@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -60,10 +60,14 @@ class Comparison(Result):
     looser: Sequence["Comparison"] = field(default=(), kw_only=True)
 
     @cached_property
+    def _real(self) -> tuple[Mapping[str, float], Floats]:
+        """The start's statistics and details."""
+        measured, details = self.ensemble.observe(self.ensemble.start)
+        return measured, details
+
+    @cached_property
     def observed(self) -> dict[str, float]:
-        return {
-            name: float(value) for name, value in self.ensemble.measure(self.ensemble.start).items()
-        }
+        return {name: float(value) for name, value in self._real[0].items()}
 
     @cached_property
     def draws(self) -> pd.DataFrame:

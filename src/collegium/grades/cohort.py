@@ -54,8 +54,7 @@ def read_cohort(
 def _from_columns(table: Table, scale: Scale, who: int | None, columns: list[int]) -> Cohort:
     names = [table.columns[table.find(table.columns[k])] for k in columns]  # refuses twin columns
     students = table.rows.astype(str).astype(object) if who is None else table.cells[:, who]
-    about = mark_rows.about_papers(table, scale, who, columns)
-    others = mark_rows.not_students(table, who, columns)
+    about, others = mark_rows.read(table, scale, who, columns)
     if others.all():
         raise InputError(f"{table.name} has no row for a student.")
     kept = np.flatnonzero(~others)

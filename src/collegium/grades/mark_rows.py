@@ -22,12 +22,23 @@ IN_HEADING = re.compile(r"(?i)\b(\d{1,3}(?:\.\d)?) ?(credits|cr|ects|cats)\b")
 UNUSED = re.compile(r"(?i)(level|semester|term|((module|paper) )?(code|title)):?")
 
 
-def about_papers(
+def read(
     table: Table, scale: Scale, who: int | None, columns: list[int]
+) -> tuple[dict[str, Floats], Flags]:
+    """The papers' credits and years, if given, and the rows that are no students."""
+    whole = table.unfiltered or table  # so that no --where hides the credits
+    labels, kept = _labels(whole, who, columns), np.isin(whole.lines, table.lines)
+    kinds = _kinds(whole, labels, columns)
+    about = _about_papers(whole, scale, kinds, columns)
+    headings = _headings(table, labels[kept], who, columns)
+    return about, headings | np.any(list(kinds.values()), axis=0)[kept]
+
+
+def _about_papers(
+    table: Table, scale: Scale, kinds: dict[str, Flags], columns: list[int]
 ) -> dict[str, Floats]:
-    """Each paper's credits and year, where the sheet gives them. No --where hides them."""
-    table, about = table.unfiltered or table, {}
-    for name, found in _kinds(table, who, columns).items():
+    about = {}
+    for name, found in kinds.items():
         if not found.any():
             continue
         own = table.take(np.flatnonzero(found)[:1])
@@ -50,17 +61,15 @@ def about_papers(
     return about
 
 
-def not_students(table: Table, who: int | None, columns: list[int]) -> Flags:
-    labels = _labels(table, who, columns)
+def _headings(table: Table, labels: Texts, who: int | None, columns: list[int]) -> Flags:
     others = matching(STATISTIC, labels) | matching(UNUSED, labels)
     for row in np.flatnonzero(labels[:3] == "") if who is not None else ():
         others[row] = all(cells.typed_number(text) is None for text in table.cells[row, columns])
     table.note("left out {} of statistics or headings", others)
-    return np.asarray(np.any([others, *_kinds(table, who, columns).values()], axis=0))
+    return others
 
 
-def _kinds(table: Table, who: int | None, columns: list[int]) -> dict[str, Flags]:
-    labels = _labels(table, who, columns)
+def _kinds(table: Table, labels: Texts, columns: list[int]) -> dict[str, Flags]:
     found = {name: matching(pattern, labels) for name, pattern in KINDS.items()}
     if labels[0].casefold() in ("max", "maximum"):  # unless Max's marks are like anyone else's
         values = np.column_stack([table.parse_numbers(column)[0] for column in columns])

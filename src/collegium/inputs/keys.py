@@ -22,7 +22,9 @@ TOTAL = re.compile(  # a name that can only be a total's
     rf"|({_EVERYONE})( ?\(.*)?",
     re.IGNORECASE,
 )
-_AVERAGE = re.compile(r"(?i)(?!.*(above|below|low|high|moving) ).+ average( ?\(.*)?")
+_TOTAL_OR_AVERAGE = re.compile(
+    rf"{TOTAL.pattern}|(?!.*(above|below|low|high|moving) ).+ average( ?\(.*)?", re.IGNORECASE
+)
 
 
 def keys(table: Table, columns: Sequence[int], joint: str = " / ") -> tuple[Ints, Texts]:
@@ -38,9 +40,7 @@ def named_totals(table: Table, columns: Sequence[int]) -> Flags:
     """The rows that call themselves a total or an average, unless all rows do."""
     found = np.zeros(len(table.cells), bool)
     for column in columns:
-        says_so = matching(TOTAL, table.cells[:, column]) | matching(
-            _AVERAGE, table.cells[:, column]
-        )
+        says_so = matching(_TOTAL_OR_AVERAGE, table.cells[:, column])
         found |= says_so & ~says_so.all()
     return found
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from collegium.arrays import Floats
+from collegium.arrays import Flags, Floats
 from collegium.errors import InputError
 from collegium.inputs.bands import is_suppressed, parse
 from collegium.inputs.tables import Table, distinct
@@ -46,7 +46,7 @@ def read(table: Table, column: int, whole: bool = False) -> tuple[Floats, Floats
 
 def counts(table: Table, column: int) -> tuple[Floats, Floats]:
     """The fewest and the most that each row's count can be."""
-    signed = np.array(["%" in text for text in table.cells[:, column]])
+    signed = _signed(table, column)
     if signed.any() or PERCENT.search(_heading(table, column)):
         remedy = "is a percentage, and not a count. Give it as --rate or --level, with a --total."
         raise table.error(int(signed.argmax()), column, remedy)
@@ -92,7 +92,7 @@ def _denominators(
     table: Table, column: int, low: Floats, high: Floats, per: float | None
 ) -> Floats:
     """What each row's rate is out of. A workbook holds 72% as 0.72, even beside bands as text."""
-    signed = np.array(["%" in text for text in table.cells[:, column]])
+    signed = _signed(table, column)
     name, ends = table.columns[column], np.where(np.isinf(high), low, high)
     plain, banded = (low == high) & ~signed, low < high
     if per is None and not signed.any() and (found := PER.search(_heading(table, column))):
@@ -116,6 +116,12 @@ def _denominators(
         )
     table.notes.append(f"{table.name}: took 0.5 in {name!r} as 50%. If it is 0.5%, add --per 100.")
     return np.where(percents, 100.0, 1.0)
+
+
+def _signed(table: Table, column: int) -> Flags:
+    """[row] whether the cell has a percent sign."""
+    codes, texts = distinct(table.cells[:, column])
+    return np.array(["%" in text for text in texts], bool)[codes]
 
 
 def _heading(table: Table, column: int) -> str:

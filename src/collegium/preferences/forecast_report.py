@@ -123,8 +123,7 @@ def of_demand(demand: Demand) -> list[Section]:
             [
                 "Lists are drawn from the fit, choice by choice. Intervals cover chance in who "
                 "applies and the limited number of fitted lists from applicants like these. They "
-                "do not cover a change in "
-                "taste from one year to the next, which can be larger.",
+                "do not cover a change in taste from one year to the next, which can be larger.",
                 "A closed course is struck from each list, and the next open choice moves up. "
                 "Nobody adds a course in its place, applies elsewhere or reacts to changed entry "
                 "scores. Applying is not being admitted: seats are only shown for comparison.",

@@ -59,7 +59,7 @@ class MetabolicComparison(Comparison):
 
     @cached_property
     def degrees(self) -> pd.DataFrame:
-        observed = self.ensemble.observe(self.ensemble.start)[1][: -len(self.ensemble.start)]
+        observed = self._real[1][: -len(self.ensemble.start)]
         count = len(observed)
         return pd.DataFrame(
             {"degree": np.arange(count) + 1, "observed": observed, "mean": self.details[0][:count]}

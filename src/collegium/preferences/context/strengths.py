@@ -55,9 +55,8 @@ def smooth(counts: Ints, size: int, exposure: Floats, attributes: Sparse) -> tup
     worth = (size + 1) / (size + 0.5 - counts)
     shape, centre = _prior(counts * worth, exposure * worth, attributes)
     mean = exposure * (shape + counts * worth) / (shape / centre + exposure * worth)
-    return (mean * counts.sum() / mean.sum()).clip(
-        max=size * (size + 0.5) / (size + 1)
-    ), shape / worth
+    most = size * (size + 0.5) / (size + 1)
+    return (mean * counts.sum() / mean.sum()).clip(max=most), shape / worth
 
 
 def _left(strength: Floats, sample: Sample) -> Floats:
