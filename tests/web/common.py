@@ -55,3 +55,21 @@ def serving(*flags, **settings):
         finally:
             process.send_signal(signal.SIGINT)
             process.wait(20)
+
+
+def hold(page, address):
+    """Delay the next request to `address`, until the function returned is called."""
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+
+    def release():
+        for _ in range(1200):
+            if held:
+                break
+            page.wait_for_timeout(50)
+        held[0].continue_()
+        held[0].request.response().finished()
+        page.wait_for_timeout(200)  # for the page to act on it
+        return held[0].request
+
+    return release

@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.web.common import serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE = 120_000  # milliseconds: a first job compiles its kernels, perhaps on a busy machine
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +33,7 @@ def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-quic"])
 
@@ -41,6 +42,7 @@ def browser():
 def page(browser, site):
     """Any console error, dialog or outside request fails the test."""
     context, faults = browser.new_context(base_url=site.url), []
+    context.set_default_timeout(PATIENCE)
 
     def watch(message):
         refused = "status of 400" in message.text and "/api/" in message.location["url"]

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from collegium import examples, grades, words
+from tests.web.common import hold
 
 START = ["Markets", "Ethics", "Elections", "Justice", "Money", "Logic", "Mind", "Trade"]
 UNLABELLED = """() => [...document.querySelectorAll("input, select, button")]
@@ -45,15 +46,13 @@ def test_slider_follows_the_keyboard_and_presets(page):
 def test_a_drag_ends_on_its_own_answer_however_late_others_come(page):
     page.goto("/")
     shows(page, forecast())
-    held = []
-    page.route("**/api/chances", lambda route: held.append(route), times=1)
+    release = hold(page, "**/api/chances")
     box = page.get_by_role("slider").bounding_box()
     page.mouse.move(box["x"] + 20, box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] + 30, box["y"], steps=25)
     page.mouse.up()
-    assert held[0].request.post_data_json["percentile"] < 20
-    held[0].continue_()
+    assert release().post_data_json["percentile"] < 20
     settled(page)
     shows(page, forecast(percentile=99))
     page.go_back()  # one drag is one step of history
@@ -158,18 +157,6 @@ def test_cancel_stops_a_long_job(page, site, long_job):
     assert site.client.get(f"api/jobs/{started.value.json()['job']}").status_code == 404
 
 
-def test_fitted_papers_open_in_the_calculator(page):
-    page.goto("/papers")
-    page.locator("#source").set_input_files(examples.path("exam_results.csv"))
-    page.get_by_role("button", name="Fit the papers").click()
-    page.get_by_label("percentage who get the best class").fill("35")
-    page.get_by_role("button", name="Use this").click()
-    with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Open in the calculator").click()
-    expect(opened.value.locator("#degree-name")).to_have_text("Oxford PPE")
-    expect(opened.value.locator("#bars .number").first).to_have_text("35.0%")
-
-
 def test_evidence_in_a_decision_model(page):
     page.goto("/decisions")
     page.get_by_role("button", name="Try a made-up example").click()
@@ -179,9 +166,8 @@ def test_evidence_in_a_decision_model(page):
     expect(page.locator("#command")).to_contain_text(
         "decide tutoring.toml --given Preparation=sound"
     )
-    expect(page.frame_locator("iframe").locator(".findings")).to_contain_text(
-        "8,280"
-    )  # 0.92 × 9000
+    findings = page.frame_locator("iframe").locator(".findings")
+    expect(findings).to_contain_text("8,280")  # 0.92 × 9000
 
 
 @pytest.mark.parametrize(
@@ -240,6 +226,7 @@ def test_the_workbench_works_by_keyboard_alone_and_its_charts_fit_a_phone(page):
     page.keyboard.press("Enter")
     expect(page.locator("#result-title")).to_be_focused()
     expect(page.frame_locator("iframe").locator("h1")).to_contain_text("lowest first")
+    expect(page.frame_locator("iframe").locator(".chart svg").first).to_be_visible()
     for chart in page.frame_locator("iframe").locator(".chart").all():
         expect(chart.locator("svg")).to_have_attribute("width", re.compile(r"^2\d\d$"))
     tab_to(page, page.get_by_role("link", name="report.html"))

@@ -15,6 +15,8 @@ let shape = ""; // the columns that the controls were built for
 const entered = new Map(); // shape -> what the form held for it
 let source = null;
 let looks = 0;
+let looking = null;
+let openings = 0;
 let running = null;
 let shown = null;
 
@@ -99,15 +101,19 @@ function build({ columns, sheets = [], guess = {} }) {
   $(focused)?.focus();
 }
 
-async function look() {
+// One preview at a time, always of the latest file. `companions` are the other files of an example.
+async function look(companions = {}) {
   const turn = ++looks;
   clearErrors();
   $("run").disabled = true;
   $("summary").textContent = `Reading ${source.name}…`;
   $("preview").replaceChildren();
-  const found = await body(READING)
+  await looking;
+  if (turn !== looks) return;
+  looking = body(READING)
     .then((init) => request(`api/preview/${analysis}`, init))
     .catch((error) => error);
+  const found = await looking;
   if (turn !== looks) return;
   $("settings").inert = false;
   if (found instanceof Error) {
@@ -120,28 +126,35 @@ async function look() {
   const notes = el("div", { className: "muted" }, blocks(found.notes));
   $("preview").replaceChildren(table(found), notes);
   build(found);
+  for (const [field, file] of Object.entries(companions)) {
+    controls.get(field).set(Object.assign(file, { example: true }));
+  }
   $("run").disabled = running !== null;
 }
 
-async function choose(file) {
+function outdate() {
+  $("outdated").hidden = false;
+  if (running) running.edited = true;
+}
+
+function choose(file, companions) {
   if (!file) return;
   source = file;
   putFile($("source"), file);
-  $("outdated").hidden = false;
+  outdate();
   for (const { field, get, set } of controls.values()) {
     if (field.kind === "file" && get()?.example) set(null);
   }
   $("settings").inert = true; // these settings are for the last file
-  await look();
+  look(companions);
 }
 
 async function example() {
-  const fetched = async (name) => new File([await (await fetch(`examples/${name}`)).blob()], name);
-  const { source, ...others } = form.example;
-  await choose(await fetched(source));
-  for (const [field, name] of Object.entries(others)) {
-    controls.get(field)?.set(Object.assign(await fetched(name), { example: true }));
-  }
+  const before = source;
+  const fetched = async ([field, name]) => [field, new File([await (await fetch(`examples/${name}`)).blob()], name)];
+  const files = await Promise.all(Object.entries(form.example).map(fetched));
+  const { source: main, ...companions } = Object.fromEntries(files);
+  if (source === before) choose(main, companions);
 }
 
 function busy(job) {
@@ -153,7 +166,7 @@ function busy(job) {
 async function run(event) {
   event.preventDefault();
   clearErrors();
-  const job = { address: null, edited: false };
+  const job = { address: null, edited: false, polls: new AbortController() };
   busy(job);
   $("cancel").focus();
   $("progress").removeAttribute("value");
@@ -163,8 +176,7 @@ async function run(event) {
     if (running !== job) return drop(job);
     for (let state = {}; !state.ended; ) {
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      if (running !== job && shown !== job) return;
-      state = await request(job.address);
+      state = await request(job.address, { signal: job.polls.signal });
       if (running === job) follow(job, state);
       if (shown === job) offer(job, state);
     }
@@ -192,6 +204,7 @@ function follow(job, { task, done, total, files, title, command, papers }) {
   const src = `${job.address}/report.html`;
   $("report").replaceChildren(el("iframe", { title, sandbox: "allow-scripts", src }));
   $("open").hidden = !papers;
+  $("open").reset();
   if (papers) open({}, true);
   $("result").hidden = false;
   $("result-title").focus();
@@ -212,21 +225,29 @@ function finish(text) {
   $("run").focus({ preventScroll: true });
 }
 
-const drop = ({ address }) => address && fetch(address, { method: "DELETE", keepalive: true }).catch(() => {});
+function drop({ address, polls }) {
+  polls.abort();
+  if (address) fetch(address, { method: "DELETE", keepalive: true }).catch(() => {});
+}
 
-async function open(figures, quietly) {
+// An answer still on its way is then out of turn, and is ignored.
+function withdrawLink() {
   $("calculator-link").hidden = true;
   say($("open-error"), "");
-  try {
-    const { degree, correlation, notes } = await post(`${shown.address}/degree`, figures);
-    $("open").reset();
-    if (correlation == null) return quietly || say($("open-error"), "Enter one of the two figures.");
-    say($("open-error"), notes.join(" "));
-    $("open").elements.correlation.value = correlation;
-    Object.assign($("calculator-link"), { href: `./#degree=${degree}`, hidden: false });
-  } catch (error) {
-    say($("open-error"), error.message);
-  }
+  return ++openings;
+}
+
+async function open(figures, quietly) {
+  const turn = withdrawLink();
+  const answer = await post(`${shown.address}/degree`, figures).catch((error) => error);
+  if (turn !== openings) return;
+  if (answer instanceof Error) return say($("open-error"), answer.message);
+  const { degree, correlation, notes } = answer;
+  if (correlation == null) return quietly || say($("open-error"), "Enter one of the two figures.");
+  say($("open-error"), notes.join(" "));
+  $("open").reset();
+  $("open").elements.correlation.value = correlation;
+  Object.assign($("calculator-link"), { href: `./#degree=${degree}`, hidden: false });
 }
 
 allowSameFile($("source"));
@@ -234,8 +255,7 @@ $("source").onchange = () => choose($("source").files[0]);
 $("example").onclick = () => example().catch(complain);
 $("form").onsubmit = run;
 $("form").onchange = ({ target }) => {
-  $("outdated").hidden = false;
-  if (running) running.edited = true;
+  outdate();
   if (target === layout) showLayout();
   if (READING.some((name) => target.id === `field-${name}`)) look();
 };
@@ -245,7 +265,7 @@ $("cancel").onclick = () => {
 };
 $("open").oninput = ({ target }) => {
   for (const input of $("open").querySelectorAll("input")) if (input !== target) input.value = "";
-  $("calculator-link").hidden = true;
+  withdrawLink();
 };
 $("open").onsubmit = (event) => {
   event.preventDefault();
