@@ -1,10 +1,11 @@
+import math
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from collegium import examples, preferences
-from collegium.cli import main
+from collegium.cli import common, main
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
@@ -35,8 +36,9 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def run(capsys):
+def run(capsys, monkeypatch):
     """Run the command line, and give its exit status, standard output and standard error."""
+    monkeypatch.setattr(common, "QUIET_SECONDS", math.inf)  # or a slow machine adds progress lines
 
     def run(*arguments):
         status = 0

@@ -11,13 +11,14 @@ from importlib.metadata import version
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.comm import CommClosedError
 
 from collegium.chains import Pool
 from collegium.errors import ClusterError
 
 CONNECT_SECONDS = 4
 EMPTY_SECONDS = 15  # to wait for a worker, when the cluster has none
-LOST = CancelledError, ConnectionError, KilledWorker, TimeoutError
+LOST = CancelledError, CommClosedError, ConnectionError, KilledWorker, TimeoutError
 
 
 class Shared(WorkerPlugin):  # type: ignore[misc]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from collegium import examples
+from collegium.cli import common
 
 LISTS = [examples.path("applicants.csv"), "--choices", "pref*"]
 QUICK = ["--chains", "2", "--sweeps", "20"]
@@ -60,6 +61,12 @@ def test_demo_writes_linked_reports(run, tmp_path):
     report = (tmp_path / "new/preferences.html").read_text(encoding="utf-8")
     assert 'href="index.html"' in report
     assert "made up" in report
+
+
+def test_progress_goes_to_standard_error_alone(run, monkeypatch):
+    monkeypatch.setattr(common, "QUIET_SECONDS", -1)
+    _, out, error = run("preferences", "cluster", *LISTS, *QUICK, "--json")
+    assert json.loads(out)["lists"] == 1500 and "Sampling" in error
 
 
 def test_help_imports_nothing_heavy():
