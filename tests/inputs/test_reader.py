@@ -188,6 +188,15 @@ def test_where(write, where, codes):
 
 
 @pytest.mark.parametrize(
+    ("where", "kept"),
+    [("Mark>70", "A"), ("Mark>70=yes", "B"), (">= 5 A*-C (n=9) < 4", "B"), ("band=<40|>=70", "AC")],
+)
+def test_where_with_signs_in_names_and_values(write, where, kept):
+    text = "code,Mark,Mark>70,>= 5 A*-C (n=9),band\nA,71,no,5,>=70\nB,3,yes,3,50\nC,2,no,4,<40\n"
+    assert "".join(read_table(write(text), where=where).cells[:, 0]) == kept
+
+
+@pytest.mark.parametrize(
     ("where", "message"),
     [("college=Kingz", "Did you mean 'Kings'"), ("fee", "not a condition"), ("fee<0", "No row")],
 )

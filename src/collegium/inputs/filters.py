@@ -12,7 +12,7 @@ from collegium.arrays import Flags
 from collegium.errors import InputError, nearest
 from collegium.inputs import cells
 from collegium.inputs.bands import is_suppressed
-from collegium.inputs.tables import Table, distinct
+from collegium.inputs.tables import Table, distinct, matches
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -26,17 +26,25 @@ class Condition(NamedTuple):
         return "".join(self)
 
 
-def parse(text: str) -> Condition:
-    parts = re.fullmatch(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", text)
-    if parts is None:
+def readings(text: str) -> list[Condition]:
+    """One for each sign in the text, since a column's name or a value may hold signs too."""
+    found = [
+        Condition(column, sign[0].replace("==", "="), text[sign.end() :].strip())
+        for sign in re.finditer(r"!=|<=|>=|==?|<|>", text)
+        if (column := text[: sign.start()].strip())
+    ]
+    if not found:
         raise InputError(
             f"--where {text!r} is not a condition. Write COLUMN=A, COLUMN=A|B, COLUMN!=A, "
             "or compare with a number by <, <=, > or >=."
         )
-    return Condition(parts[1], parts[2].replace("==", "="), parts[3])
+    return found
 
 
-def apply(table: Table, condition: Condition) -> Table:
+def apply(table: Table, conditions: list[Condition]) -> Table:
+    """The reading with the longest name that the table has."""
+    fitting = (one for one in reversed(conditions) if matches(one.column, table.columns))
+    condition = next(fitting, conditions[0])
     column = table.find(condition.column)
     if condition.relation in ORDERINGS:
         bound = cells.number(condition.value, table.decimal or ".")

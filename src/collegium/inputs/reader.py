@@ -69,8 +69,8 @@ def read_table(
     require_known(options, TableOptions.__optional_keys__)
     if options.get("decimal") not in (None, ".", ","):
         raise InputError(f"--decimal must be . or , and not {options['decimal']!r}.")
-    conditions = [filters.parse(text) for text in several(options.get("where"))]
-    wanted = [*wanted, *(condition.column for condition in conditions)]
+    conditions = [filters.readings(text) for text in several(options.get("where"))]
+    wanted = [*wanted, *(one.column for readings in conditions for one in readings)]
     source = fetch(source, options.get("encoding"))
     if isinstance(source, File):
         grid, header = _locate(source.name, grids.from_file(source, options.get("sheet")), wanted)
@@ -97,8 +97,8 @@ def read_table(
         isinstance(source, File) and grids.is_workbook(source),
     )
     table.note("trimmed stray spaces in {}", grid.trimmed[body])
-    for condition in conditions:
-        table = filters.apply(table, condition)
+    for readings in conditions:
+        table = filters.apply(table, readings)
     return table
 
 
