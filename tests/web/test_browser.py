@@ -103,6 +103,9 @@ def test_limits_are_explained_as_papers_are_picked(page):
         ["✗ Not met: Take Ethics or Logic, or both. You have 0."]
     )
     expect(page.locator("#bars .number").first).to_have_text("–")
+    page.get_by_label("Mark in Money").fill("655")
+    page.get_by_role("button", name="Drop Trade").click()
+    expect(page.locator("#limits li")).to_have_count(0)  # they were about other papers
 
 
 def test_upload_to_report_with_a_college_named_script(page, write):

@@ -86,3 +86,58 @@ def test_an_answer_for_a_file_since_replaced_says_so(page, write):
     release()
     expect(page.locator("#command")).to_contain_text("mine.toml")
     expect(page.locator("#outdated")).to_be_visible()
+
+
+def test_typing_during_a_job_goes_on_and_marks_its_answer(page):
+    page.goto("/league")
+    page.get_by_role("button", name="Try a made-up example").click()
+    page.get_by_text("More settings").click()
+    release = hold(page, "**/api/run/*")
+    encoding = page.get_by_label("Text encoding")
+    encoding.press("Enter")
+    page.keyboard.press("Enter")  # a second press must not cancel
+    expect(page.locator("#task")).to_have_text("Sending the file")
+    page.keyboard.type("utf")
+    release()
+    expect(page.locator("#outdated")).to_be_visible()
+    expect(encoding).to_be_focused()
+
+
+def test_a_run_waits_for_a_new_encoding_and_the_next_file_forgets_it(page, write):
+    text = "college,passes,entries\nÉcole,5,10\nB,7,9\nC,4,8\n"
+    page.goto("/league")
+    page.locator("#source").set_input_files(write(text.encode("cp1250"), "old.csv"))
+    page.get_by_text("More settings").click()
+    page.get_by_label("Text encoding").fill("cp1250")
+    page.get_by_role("button", name="Rank them").click()
+    expect(page.locator("#command")).to_contain_text("--encoding cp1250")
+    page.locator("#source").set_input_files(write(text, "new.csv"))
+    expect(page.locator("#summary")).to_contain_text("new.csv has")
+    assert page.locator("#preview td").first.inner_text() == "École"
+
+
+def test_a_second_fit_keeps_the_figure_given_for_the_first(page):
+    fit_the_example(page)
+    page.get_by_label("percentage who get the best class").fill("35")
+    with page.expect_request(lambda one: "degree" in one.url and "35" in one.post_data):
+        page.get_by_role("button", name="Fit the papers").click()
+    expect(page.locator("#calculator-link")).to_be_visible()
+    expect(page.get_by_label("percentage who get the best class")).to_have_value("35")
+
+
+def test_chances_a_step_behind_stay_dimmed(page):
+    page.goto("/")
+    expect(page.locator("#swaps button").first).to_be_enabled()
+    first = hold(page, "**/api/chances")
+    page.get_by_role("button", name="Lower quarter").click()
+    page.get_by_role("button", name="Top tenth").click()
+    held = []
+
+    def delay_the_latest(route):
+        latest = route.request.post_data_json["percentile"] == 90
+        held.append(route) if latest else route.fallback()
+
+    page.route("**/api/chances", delay_the_latest)
+    first()
+    expect(page.locator("#assumptions")).to_contain_text("percentile 25")
+    assert page.locator("#bars").get_attribute("aria-busy") == "true"

@@ -5,6 +5,8 @@ import shlex
 import shutil
 import socket
 
+import httpx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -271,3 +273,32 @@ def test_fitted_papers_keep_credits_and_years_or_say_why_rules_cannot_be_met(sit
         assert bool(opened["notes"]) == problem
         start = site.client.post("api/degree", json={"degree": opened["degree"]}).json()["start"]
         assert len(start) == (5 if problem else 12)
+
+
+def test_a_typed_correlation_or_share_keeps_the_fitted_one_within_subjects(site, write):
+    rng = np.random.default_rng(0)
+    marks = 62 + 3 * rng.normal(size=(300, 1, 1)) + 5 * rng.normal(size=(300, 2, 1))
+    marks = (marks + 3 * rng.normal(size=(300, 2, 4))).round()
+    rows = [f"S{i},P{j}{k},{'AB'[j]},{mark:g}" for (i, j, k), mark in np.ndenumerate(marks)]
+    source = write("\n".join(["student,paper,subject,mark", *rows]))
+    options = {"paper": ["paper"], "student": "student", "mark": "mark", "subject": "subject"}
+    address, _ = site.finish("papers", source, options, until="papers")
+
+    def opened(**figure):
+        found = site.client.post(f"{address}/degree", json=figure).json()
+        degree = {"degree": found["degree"]}
+        take = site.client.post("api/degree", json=degree).json()["start"]
+        classes = site.client.post("api/chances", json=degree | {"take": take}).json()["classes"]
+        return found["correlation"], next(iter(classes.values()))
+
+    correlation, best = opened()
+    assert opened(correlation=correlation) == (correlation, best)
+    assert opened(share=100 * best)[0] == pytest.approx(correlation, abs=0.003)
+
+
+def test_previews_that_nobody_waits_for_give_up_their_places(site):
+    slow = {"source": ("slow.csv", b"name,passes,entries\n" + b"College,1,2\n" * 3_000_000)}
+    for _ in range(workbench.MOST_RUNNING):
+        with pytest.raises(httpx.ReadTimeout):
+            site.client.post("api/preview/league", files=slow, timeout=httpx.Timeout(60, read=0.3))
+    assert site.send("preview/league", COLLEGES).status_code == 200

@@ -26,12 +26,12 @@ class Job:
     def __init__(self, task: Task) -> None:
         self.state: dict[str, Any] = {"task": "Starting", "done": 0, "total": 0}
         self.ended = threading.Event()
-        self._cancelled = False
+        self.cancelled = False
         self._process: BaseProcess | None = None
         threading.Thread(target=self._watch, args=(task,), daemon=True).start()
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self.cancelled = True
         if self._process is not None:
             self._process.kill()
 
@@ -42,14 +42,14 @@ class Job:
             with sender:
                 process.start()
             self._process = process
-            if self._cancelled:
+            if self.cancelled:
                 process.kill()
             with receiver, suppress(EOFError, OSError):
                 while True:
                     self.state = self.state | receiver.recv()
             process.join()
         finally:
-            if process.exitcode != 0 and not self._cancelled:
+            if process.exitcode != 0 and not self.cancelled:
                 self.state = self.state | {
                     "error": "The work stopped unexpectedly, perhaps for lack of memory. "
                     "The window that runs `collegium serve` may say more."

@@ -11,17 +11,18 @@ from typing import Any
 
 import pandas as pd
 from anyio import to_thread
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 from starlette.applications import Starlette
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from collegium import examples, grades, words
 from collegium.errors import CollegiumError, InputError
 from collegium.grades.fitting import Correlations
+from collegium.grades.scheme import MOST_CORRELATION
 from collegium.inputs.files import File
 from collegium.inputs.settings import Strict
 from collegium.report.formats import WRITERS
@@ -39,7 +40,7 @@ REPORT_POLICY = {"Content-Security-Policy": "sandbox allow-scripts; frame-ancest
 
 
 class Correlation(Strict):
-    correlation: float | None = None
+    correlation: float | None = Field(None, ge=0, le=MOST_CORRELATION)
     share: float | None = None  # of the best class, in percent
 
 
@@ -68,7 +69,9 @@ class Workbench:
 
     async def preview(self, request: Request) -> Response:
         job = await self._start(request, _preview)
-        await to_thread.run_sync(job.ended.wait)
+        while not await to_thread.run_sync(job.ended.wait, 0.1):
+            if await request.is_disconnected():
+                job.cancel()
         return JSONResponse(job.state, 400 if "error" in job.state else 200)
 
     async def run(self, request: Request) -> Response:
@@ -128,8 +131,10 @@ class Workbench:
         if "source" not in files:
             raise InputError("Choose a file first.")
         source, options = files.pop("source"), ANALYSES[name].check(given, files)
+        if await request.is_disconnected():  # nobody could cancel this job
+            raise ClientDisconnect
         running = self.places[work]
-        running[:] = [job for job in running if not job.ended.is_set()]
+        running[:] = [job for job in running if not (job.cancelled or job.ended.is_set())]
         # A job that is only writing its last downloads looks finished to its user.
         if sum(DOWNLOADS[0] not in job.state for job in running) >= MOST_RUNNING:
             raise HTTPException(429, "Two jobs are already running. Wait for one, or cancel it.")
@@ -171,16 +176,19 @@ def _run(name: str, source: File, options: Options, report: Report) -> None:
 def _calculator(
     asked: Correlation, table: pd.DataFrame, scheme: grades.Scheme, fitted: Correlations
 ) -> Calculator | None:
-    """None if nothing gives the correlation."""
-    papers, options = replace(grades.read_papers(table), source="The fit", notes=()), {}
-    if asked.correlation is not None:
-        options = {"correlation": asked.correlation}
-    elif asked.share is not None:
-        usual = grades.usual_papers(papers, scheme)
-        found = grades.calibrate(papers, scheme=scheme, take=usual, rate=f"{asked.share:f}%")
-        options = {"correlation": round(found.correlation, 3)}
-    elif fitted.correlation is not None:
-        options = fitted.for_forecast()
-    elif scheme.settings.correlation is None:
-        return None
-    return Calculator(papers, scheme, (), **options)
+    """None if nothing gives the correlation. The fitted one within subjects always stays."""
+    papers = replace(grades.read_papers(table), source="The fit", notes=())
+    correlation = asked.correlation
+    if correlation is None and asked.share is not None:
+        correlation = grades.calibrate(
+            papers,
+            scheme=scheme,
+            take=grades.usual_papers(papers, scheme),
+            rate=f"{asked.share:f}%",
+            subject_correlation=fitted.for_forecast().get("subject_correlation"),
+        ).correlation
+    if correlation is not None:
+        fitted = fitted._replace(correlation=correlation, correlation_error=None)
+    if fitted.correlation is not None:
+        return Calculator(papers, scheme, (), **fitted.for_forecast())
+    return None if scheme.settings.correlation is None else Calculator(papers, scheme)

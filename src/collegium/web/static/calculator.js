@@ -16,6 +16,7 @@ let estimate = 50;
 let moveLine = () => {};
 let typing = null;
 let explored = "";
+let limited = ""; // the papers that the limits shown are about
 
 function change(changes, remember = true) {
   Object.assign(state, changes);
@@ -52,8 +53,9 @@ function update() {
   slow.stop.abort();
   for (const part of document.querySelectorAll("[data-part], #bars")) part.ariaBusy = true;
   for (const button of $("more").querySelectorAll("button")) button.disabled = true;
-  if (question) ask();
-  else noAnswer("Correct the mark to see your chances.");
+  if (question) return ask();
+  noAnswer("Correct the mark to see your chances.");
+  if (limited !== JSON.stringify(take)) showLimits([]);
 }
 
 // One request at a time, always for the latest question, so answers cannot arrive out of order.
@@ -70,7 +72,7 @@ async function ask() {
   const papersOf = (text) => JSON.stringify({ ...JSON.parse(text), percentile: null });
   if (papersOf(asked) !== papersOf(question)) return;
   if (answer instanceof Error) {
-    $("limits").replaceChildren();
+    showLimits([]);
     noAnswer(answer.message);
     if (current) question = null; // so that the same question can be tried again
     return;
@@ -81,6 +83,7 @@ async function ask() {
     return noAnswer(state.take.length ? `These papers are not an allowed set. ${unmet}` : "Choose your papers.");
   }
   showChances(answer);
+  $("bars").ariaBusy = !current;
   if (current) slow = { timer: setTimeout(askSlowly, SETTLE_MS), stop: new AbortController() };
 }
 
@@ -138,6 +141,7 @@ function showAbility() {
 }
 
 function showLimits(limits) {
+  limited = JSON.stringify(state.take);
   const line = ([why, met]) => el("li", { className: met ? "" : "unmet" }, met ? "✓ Met: " : "✗ Not met: ", why);
   const lines = limits.map(line);
   const text = (items) => items.map((item) => item.textContent).join();

@@ -1,8 +1,9 @@
 // A file, then its settings, then a job and its result. The browser keeps the file, and sends it
 // with each request, so that the server need not.
 
-import { $, blocks, el, option, post, request, say, table } from "./dom.js";
+import { $, blocks, el, option, request, say, table } from "./dom.js";
 import { allowSameFile, control, putFile } from "./fields.js";
+import * as handover from "./handover.js";
 
 const POLL_MS = 150;
 const READING = ["sheet", "encoding", "decimal"];
@@ -15,8 +16,8 @@ let shape = ""; // the columns that the controls were built for
 const entered = new Map(); // shape -> what the form held for it
 let source = null;
 let looks = 0;
-let looking = null;
-let openings = 0;
+let reading = null; // the preview that the server is making
+let looked = null; // resolves to true once the form is built for the latest preview
 let running = null;
 let shown = null;
 
@@ -96,6 +97,7 @@ function build({ columns, sheets = [], guess = {} }) {
   const focused = document.activeElement.id;
   $("fields").replaceChildren(chooser, ...boxes(false));
   $("rare").lastElementChild.replaceChildren(...boxes(true));
+  $("rare").open ||= [...controls.values()].some(({ field, get }) => field.rare && get() !== null);
   showLayout();
   $("settings").hidden = false;
   $(focused)?.focus();
@@ -105,19 +107,18 @@ function build({ columns, sheets = [], guess = {} }) {
 async function look(companions = {}) {
   const turn = ++looks;
   clearErrors();
-  $("run").disabled = true;
-  $("summary").textContent = `Reading ${source.name}…`;
-  $("preview").replaceChildren();
-  await looking;
+  await reading;
   if (turn !== looks) return;
-  looking = body(READING)
+  reading = body(READING)
     .then((init) => request(`api/preview/${analysis}`, init))
     .catch((error) => error);
-  const found = await looking;
+  const found = await reading;
   if (turn !== looks) return;
-  $("settings").inert = false;
   if (found instanceof Error) {
+    for (const { box } of controls.values()) box.inert = false;
+    $("run").disabled = true;
     $("summary").textContent = "";
+    $("preview").replaceChildren();
     // An encoding can be the remedy, so its box must be there even for a first file.
     if (!controls.size && found.field === "encoding") build({ columns: [] });
     return complain({ message: found.message });
@@ -130,6 +131,15 @@ async function look(companions = {}) {
     controls.get(field).set(Object.assign(file, { example: true }));
   }
   $("run").disabled = running !== null;
+  return true;
+}
+
+// Until the next preview, the settings are for another table.
+function suspend() {
+  for (const [name, { box }] of controls) box.inert = name !== "sheet";
+  $("run").disabled = true;
+  $("summary").textContent = `Reading ${source.name}…`;
+  $("preview").replaceChildren();
 }
 
 function outdate() {
@@ -139,14 +149,18 @@ function outdate() {
 
 function choose(file, companions) {
   if (!file) return;
+  if (file.name !== source?.name) {
+    for (const name of READING) controls.get(name)?.set(null);
+    handover.forget();
+  }
   source = file;
   putFile($("source"), file);
   outdate();
   for (const { field, get, set } of controls.values()) {
     if (field.kind === "file" && get()?.example) set(null);
   }
-  $("settings").inert = true; // these settings are for the last file
-  look(companions);
+  suspend();
+  looked = look(companions);
 }
 
 async function example() {
@@ -165,10 +179,10 @@ function busy(job) {
 
 async function run(event) {
   event.preventDefault();
+  if (!(await looked) || running || !$("form").reportValidity()) return;
   clearErrors();
   const job = { address: null, edited: false, polls: new AbortController() };
   busy(job);
-  $("cancel").focus();
   $("progress").removeAttribute("value");
   $("task").textContent = "Sending the file";
   try {
@@ -203,10 +217,9 @@ function follow(job, { task, done, total, files, title, command, papers }) {
   $("outdated").hidden = !job.edited;
   const src = `${job.address}/report.html`;
   $("report").replaceChildren(el("iframe", { title, sandbox: "allow-scripts", src }));
-  $("open").hidden = !papers;
-  $("open").reset();
-  if (papers) open({}, true);
+  if (papers) handover.show(job.address);
   $("result").hidden = false;
+  if (job.edited || document.activeElement.closest("#open")) return; // its user is busy elsewhere
   $("result-title").focus();
   $("result").scrollIntoView();
 }
@@ -220,34 +233,15 @@ function offer(job, { files, ended }) {
 }
 
 function finish(text) {
+  const adrift = [document.body, $("cancel")].includes(document.activeElement);
   busy(null);
   $("task").textContent = text;
-  $("run").focus({ preventScroll: true });
+  if (adrift) $("run").focus({ preventScroll: true });
 }
 
 function drop({ address, polls }) {
   polls.abort();
   if (address) fetch(address, { method: "DELETE", keepalive: true }).catch(() => {});
-}
-
-// An answer still on its way is then out of turn, and is ignored.
-function withdrawLink() {
-  $("calculator-link").hidden = true;
-  say($("open-error"), "");
-  return ++openings;
-}
-
-async function open(figures, quietly) {
-  const turn = withdrawLink();
-  const answer = await post(`${shown.address}/degree`, figures).catch((error) => error);
-  if (turn !== openings) return;
-  if (answer instanceof Error) return say($("open-error"), answer.message);
-  const { degree, correlation, notes } = answer;
-  if (correlation == null) return quietly || say($("open-error"), "Enter one of the two figures.");
-  say($("open-error"), notes.join(" "));
-  $("open").reset();
-  $("open").elements.correlation.value = correlation;
-  Object.assign($("calculator-link"), { href: `./#degree=${degree}`, hidden: false });
 }
 
 allowSameFile($("source"));
@@ -257,20 +251,15 @@ $("form").onsubmit = run;
 $("form").onchange = ({ target }) => {
   outdate();
   if (target === layout) showLayout();
-  if (READING.some((name) => target.id === `field-${name}`)) look();
+  if (target.id === "field-sheet") suspend();
+  if (READING.some((name) => target.id === `field-${name}`)) looked = look();
 };
+$("form").oninput = outdate;
+// The server keeps only so many results, and may have been restarted.
+$("downloads").onclick = () => request(shown.address).catch(complain);
 $("cancel").onclick = () => {
   drop(running);
   finish("Cancelled.");
-};
-$("open").oninput = ({ target }) => {
-  for (const input of $("open").querySelectorAll("input")) if (input !== target) input.value = "";
-  withdrawLink();
-};
-$("open").onsubmit = (event) => {
-  event.preventDefault();
-  const given = [...new FormData($("open"))].filter(([, text]) => text);
-  open(Object.fromEntries(given.map(([name, text]) => [name, Number(text)])));
 };
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
@@ -284,4 +273,7 @@ addEventListener("message", ({ source, data }) => {
   const frame = $("report").firstElementChild;
   if (source === frame?.contentWindow) frame.style.height = `${Number(data) + 2}px`;
 });
-addEventListener("pagehide", () => running && $("cancel").click());
+addEventListener("pagehide", ({ persisted }) => {
+  if (running) $("cancel").click();
+  if (shown && !persisted) drop(shown);
+});
