@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from collegium.arrays import as_sparse
-from collegium.preferences.context.cohorts import Cohort, covariance, overlap
+from collegium.preferences.context.cohorts import Cohort
+from collegium.preferences.context.groups import Groups
+from collegium.preferences.context.network import Sample
+from collegium.preferences.context.strengths import Strengths
 from tests.preferences.cohorts import minority_coverage, plain_coverage
 
 
@@ -16,14 +19,33 @@ def test_intervals_hold_nine_in_ten(n_items, length, fitted, forecast):
     assert (held.mean() > 0.9 - 3 * held.sem()).all() and (held.mean() < 0.98).all()
 
 
+def under_equal_strengths(kinds, choices):
+    """Each applicant lists one of four items, and the network expects them all alike."""
+    features = as_sparse(np.eye(max(kinds) + 1)[kinds])
+    sample = Sample(np.int16(choices)[:, None], np.ones(len(kinds), np.int16), features)
+    network = Strengths(np.full(4, 0.25), np.ones(4)).network(features.shape[1])
+    return features, Groups.of(network, sample, 1)
+
+
 def test_a_group_is_spoken_for_by_its_own_share_of_the_fit():
-    features = as_sparse(np.eye(3)[np.repeat([0, 1, 2], [1000, 3000, 6000])])
-    fitted, spread = Cohort(features, np.ones(10_000)), covariance(features)
+    kinds = np.repeat([0, 1, 2], [1000, 3000, 6000])
+    features, groups = under_equal_strengths(kinds, kinds)
+    fitted = Cohort(features, np.ones(10_000))
     for rows, share in ((slice(1000), 0.1), (slice(4000), 0.4), (slice(None, None, 10), 1)):
         group = Cohort(features[rows], np.ones(features[rows].shape[0]))
-        assert overlap(group, fitted, spread) == pytest.approx(share, rel=0.01)
+        assert groups.overlap(group, fitted) == pytest.approx(share, rel=0.01)
 
 
-def test_intervals_widen_for_a_minority():
-    held = minority_coverage(4)["first_choices"]
-    assert held.mean() > 0.9 - 3 * (0.09 / (20 * len(held))) ** 0.5
+def test_misses_are_a_groups_own_shares_but_never_one_applicants_choice():
+    kinds = np.repeat([0, 1, 2], [1, 200, 799])
+    choices = np.random.default_rng(0).integers(0, 3 + (kinds == 1))
+    features, groups = under_equal_strengths(kinds, choices)
+    alone, group = (np.eye(3)[:2] - features.mean(axis=0)) @ groups.misses[0]
+    usual = np.bincount(choices) / 1000
+    assert usual + group == pytest.approx(np.bincount(choices[kinds == 1]) / 200, abs=0.005)
+    assert abs(alone).max() < 0.1
+
+
+def test_intervals_hold_for_a_minority():
+    held = minority_coverage(10)
+    assert (held.mean() > 0.9 - 3.5 * (0.09 / (20 * len(held))) ** 0.5).all()

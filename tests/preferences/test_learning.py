@@ -150,7 +150,7 @@ def test_a_fit_of_format_version_1_opens():
     assert found.table["item"][0] == "b"
 
 
-@pytest.mark.parametrize("name", ["earlier", "output", "profiles", "by_rank"])
+@pytest.mark.parametrize("name", ["earlier", "output", "profiles", "by_rank", "misses"])
 def test_a_fit_with_arrays_that_do_not_match_is_refused(saved, name):
     arrays = dict(np.load(saved))
     with saved.open("wb") as stream:

@@ -13,7 +13,7 @@ from collegium.arrays import Flags, Floats, item_counts
 from collegium.errors import InputError, require_between
 from collegium.inputs.lists import ListOptions, RankedLists, read_people
 from collegium.inputs.reader import Names, Source, several
-from collegium.preferences.context.cohorts import Cohort, Counts, overlap
+from collegium.preferences.context.cohorts import Cohort, Counts
 from collegium.preferences.predictor import Learned, Predictor
 from collegium.preferences.reuse import FitSource, open_as
 from collegium.report.blocks import Chart, Grid, Section
@@ -198,11 +198,13 @@ def demand(
             "The real lists are not compared, since --close or --count changes the cohort."
         )
     size = count or size
+    relevant = predictor.groups.overlap(cohort, predictor.cohort)
+    speakers = relevant * sum(predictor.lengths)
+    shares = predictor.groups.corrected(shares, cohort, predictor.cohort, speakers)
 
     with chains.one_core_each():
         rivals = _rivals(predictor, cohort, closed, rng)
         moves, gained = _moves(predictor, cohort, closed, size * shares[0], rng)
-    relevant = overlap(cohort, predictor.cohort, predictor.spread)
     table = _table(predictor, size, shares, gained / size, relevant, real)
     first_rivals = rivals.drop_duplicates("item").set_index("item")["rival_name"]
     table["closest_rival"] = table["item"].map(first_rivals)

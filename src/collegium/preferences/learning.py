@@ -16,6 +16,7 @@ from collegium.inputs.reader import Names, Source, several
 from collegium.preferences import features
 from collegium.preferences.context import checks, cohorts, endings, layout, strengths, training
 from collegium.preferences.context.cohorts import Chooser, Cohort
+from collegium.preferences.context.groups import Groups
 from collegium.preferences.context.network import Sample, join
 from collegium.preferences.context.training import Member, Problem
 from collegium.preferences.features import Feature
@@ -87,10 +88,8 @@ def learn(
         if known:
             drawn = chooser.shares(Cohort(design, np.ones(len(data.choices))), rng, workers)
             totals = totals._replace(rake=totals.shares / drawn.clip(1e-9))
-        cohort, spread = (
-            cohorts.profiles(sample.features, network),
-            cohorts.covariance(sample.features),
-        )
+        cohort = cohorts.profiles(sample.features, network)
+        groups = Groups.of(network, sample, workers)
         grouped_by, found = _items(data, plain, chooser if is_better else None, cohort, rng)
     summary = Learned(
         model="context" if is_better else "plackett-luce",
@@ -105,7 +104,7 @@ def learn(
         seed=seed,
     )
     result = Predictor(
-        summary, chooser, cohort, spread, totals, notes=data.notes, sources=data.paths
+        summary, chooser, cohort, groups, totals, notes=data.notes, sources=data.paths
     )
     if save:
         result.save_fit(save)

@@ -16,6 +16,7 @@ from collegium.preferences import features
 from collegium.preferences.context import checks, network
 from collegium.preferences.context.cohorts import Chooser, Cohort
 from collegium.preferences.context.endings import Endings
+from collegium.preferences.context.groups import Groups
 from collegium.preferences.context.network import Network, Sample
 from collegium.preferences.features import Feature
 from collegium.preferences.fit import Fit
@@ -83,7 +84,7 @@ class Predictor(Fit):
     summary: Learned
     chooser: Chooser
     cohort: Cohort  # stands in for the fitted applicants
-    spread: Floats  # the covariance of their features
+    groups: Groups
     totals: checks.Totals
 
     @property
@@ -218,11 +219,8 @@ class Predictor(Fit):
         arrays = (
             self.chooser.network._asdict() | self.chooser.endings._asdict() | self.totals._asdict()
         )
-        arrays |= {
-            "profiles": self.cohort.features.toarray(),
-            "sizes": self.cohort.sizes,
-            "spread": self.spread,
-        }
+        arrays |= {"profiles": self.cohort.features.toarray(), "sizes": self.cohort.sizes}
+        arrays |= self.groups._asdict()
         return KIND.encode({"notes": self.notes, "summary": self.summary}, arrays)
 
 
@@ -240,7 +238,8 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> Predictor:
         **{"position": (positions, units), "applicant": (width, units)},
         **{"output": (n_items, units + 2), "profiles": (kinds, width), "sizes": (kinds,)},
         **dict.fromkeys(checks.Totals._fields, (2, n_items)),
-        **{"by_rank": (len(summary.lengths) + 1,), "by_unit": (units,), "spread": (width, width)},
+        **{"by_rank": (len(summary.lengths) + 1,), "by_unit": (units,)},
+        **{"spread": (width, width), "misses": (2, width, n_items)},
     }
     sound = (
         all(
@@ -261,11 +260,5 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> Predictor:
     endings = Endings(arrays["by_rank"].astype(float), arrays["by_unit"].astype(np.float32))
     cohort = Cohort(as_sparse(arrays["profiles"]), arrays["sizes"].astype(float))
     totals = checks.Totals._make(arrays[name].astype(float) for name in checks.Totals._fields)
-    return Predictor(
-        summary,
-        Chooser(model, endings),
-        cohort,
-        arrays["spread"].astype(float),
-        totals,
-        notes=notes,
-    )
+    groups = Groups(arrays["spread"].astype(float), arrays["misses"].astype(np.float32))
+    return Predictor(summary, Chooser(model, endings), cohort, groups, totals, notes=notes)

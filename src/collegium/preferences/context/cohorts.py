@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -18,33 +18,19 @@ FEWEST_ALIKE, MOST_PROFILES = 10, 6000
 FEWEST_LISTS, MOST_LISTS = 20_000, 150_000
 MOST_CANDIDATES = 20_000_000  # applicants × items
 NODES = 40
-LEAST_VARIANCE = 0.001  # so that a few values of a rare kind do not make a cohort strange
 
 
 class Cohort(NamedTuple):
     features: Sparse  # [kind of applicant, feature]
     sizes: Floats  # [kind]
 
+    @property
+    def mean(self) -> Floats:
+        return np.asarray(self.sizes @ self.features / self.sizes.sum())
+
     def spread(self, count: int) -> Ints:
         """That many rows, each kind in proportion to its size."""
         return _evenly(self.sizes, count)
-
-
-def covariance(features: Sparse) -> Floats:
-    exact: Any = features.astype(float)  # single precision would lose a long sum's last digits
-    mean = exact.sum(axis=0) / exact.shape[0]
-    return np.asarray((exact.T @ exact).toarray() / exact.shape[0] - np.outer(mean, mean))
-
-
-def overlap(cohort: Cohort, fitted: Cohort, spread: Floats) -> float:
-    """The share of the fitted applicants, with covariance `spread`, who speak for this cohort.
-
-    It is Kish's effective share under the evenest weights that give them the cohort's mean
-    features. For a group that is a tenth of them, it is a tenth.
-    """
-    own, usual = (one.sizes @ one.features / one.sizes.sum() for one in (cohort, fitted))
-    ridge = max(1 / fitted.sizes.sum(), LEAST_VARIANCE) * np.eye(len(spread))
-    return float(1 / (1 + (own - usual) @ np.linalg.solve(spread + ridge, own - usual)))
 
 
 def profiles(features: Sparse, network: Network) -> Cohort:
