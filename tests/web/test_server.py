@@ -234,6 +234,9 @@ def test_guesses_on_published_tables(shared, guess, file, expected):
         ("Pupils,Pass rate non-FSM", {"lower_is_better": False}),
         ("Pupils,Pass rate excluding withdrawn", {"lower_is_better": False}),
         ("Pupils,% not persistently absent", {"lower_is_better": False}),
+        ("Pupils,With no absences", {"lower_is_better": False}),
+        ("Pupils,% no exclusions", {"lower_is_better": False}),
+        ("Pupils,No absent", {"lower_is_better": True}),
         ("Students,% not in employment", {"lower_is_better": True}),
         ("Pupils,% below expected", {"lower_is_better": True}),
         *(

@@ -30,7 +30,11 @@ SUCCESS = (
     r"|continu|attend|\bexp\b|expected"
 )
 FAILURE = r"death|\bdied|mortal|drop|fail|withdr|absen|exclu|\bbelow\b|suspen|\bneet\b|not in educ"
-NEGATION = r"\b(?:not|non|never|without|missed)[- ]?(?:in |yet |\w+ly )?|\b(?:un|dis|in)"
+# "No" alone may be short for "number".
+NEGATION = (
+    r"\b(?:not|non|never|without|missed|zero)[- ]?(?:in |yet |\w+ly )?|\b(?:un|dis|in)"
+    r"|(?:with|had|having|%) no "
+)
 RATE = r"(?<![\d ]) ?(%|percent)|rate|pct|share"
 YEAR = r"year|cohort|session|presentation"
 LEVELS = r"withdr fail pass third|3rd lower|2.(2|ii) merit upper|2.(1|i)\b distinction first|1st"
