@@ -141,3 +141,28 @@ def test_chances_a_step_behind_stay_dimmed(page):
     first()
     expect(page.locator("#assumptions")).to_contain_text("percentile 25")
     assert page.locator("#bars").get_attribute("aria-busy") == "true"
+
+
+def test_the_end_of_a_job_does_not_offer_to_run_a_bad_file(page, write):
+    page.goto("/decisions")
+    page.get_by_role("button", name="Try a made-up example").click()
+    release, solve = hold(page, "**/api/run/*"), page.get_by_role("button", name="Solve it")
+    solve.click()
+    expect(solve).to_be_focused()
+    page.locator("#source").set_input_files(write("", "empty.toml"))
+    expect(page.locator("#source-error")).to_contain_text("empty.toml")
+    release()
+    expect(page.locator("#task")).to_have_text("Done.")
+    assert solve.is_disabled()
+
+
+def test_a_preview_of_the_same_columns_leaves_typing_alone(page):
+    page.goto("/league")
+    page.get_by_role("button", name="Try a made-up example").click()
+    page.get_by_text("More settings").click()
+    release = hold(page, "**/api/preview/*")
+    page.get_by_label("Decimal mark").select_option(".")
+    page.get_by_role("button", name="Keep only the rows where: add one").click()
+    (value := page.get_by_label("Keep only the rows where: value")).fill("Ash")
+    release()
+    assert value.evaluate("(one) => one === document.activeElement")

@@ -61,12 +61,9 @@ class Totals(NamedTuple):
         return cls(_ordered(means / len(choices)), support, np.ones_like(means))
 
     def raked(self, drawn: Floats) -> Floats:
-        return normalised(drawn * self.rake)
-
-
-def normalised(shares: Floats) -> Floats:
-    """First choices sum to 1, and each is a mention too."""
-    return _ordered(np.array([shares[0] / shares[0].sum(), shares[1]]))
+        shares = drawn * self.rake
+        shares[0] /= shares[0].sum()
+        return _ordered(shares)
 
 
 def _ordered(shares: Floats) -> Floats:

@@ -13,6 +13,7 @@ const layout = el("select", { id: "layout" }, form.layouts.map((entry) => option
 
 let controls = new Map(); // field name -> { field, box, error, get, set }
 let shape = ""; // the columns that the controls were built for
+let built = ""; // those columns with their values, until the table changes
 const entered = new Map(); // shape -> what the form held for it
 let source = null;
 let looks = 0;
@@ -70,6 +71,7 @@ function build({ columns, sheets = [], guess = {} }) {
   const before = Object.fromEntries([...controls].map(([name, { get }]) => [name, get()]));
   entered.set(shape, { ...before, layout: layout.value });
   shape = JSON.stringify(columns.map(([name]) => name));
+  built = JSON.stringify(columns);
   const values = { ...(entered.get(shape) ?? guess), sheet: guess.sheet };
   controls = new Map();
   for (const field of form.fields) {
@@ -126,16 +128,17 @@ async function look(companions = {}) {
   $("summary").textContent = `${source.name} has ${found.summary}. It begins:`;
   const notes = el("div", { className: "muted" }, blocks(found.notes));
   $("preview").replaceChildren(table(found), notes);
-  build(found);
+  if (JSON.stringify(found.columns) !== built) build(found);
   for (const [field, file] of Object.entries(companions)) {
     controls.get(field).set(Object.assign(file, { example: true }));
   }
-  $("run").disabled = running !== null;
+  $("run").disabled = false;
   return true;
 }
 
 // Until the next preview, the settings are for another table.
 function suspend() {
+  built = "";
   for (const [name, { box }] of controls) box.inert = name !== "sheet";
   $("run").disabled = true;
   $("summary").textContent = `Reading ${source.name}…`;
@@ -173,7 +176,7 @@ async function example() {
 
 function busy(job) {
   running = job;
-  $("run").disabled = job !== null;
+  $("run").ariaDisabled = job !== null; // a disabled button would lose the focus
   $("cancel").hidden = $("progress").hidden = job === null;
 }
 
