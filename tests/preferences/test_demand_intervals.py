@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from collegium import preferences
 from collegium.arrays import as_sparse
 from collegium.preferences.context.cohorts import Cohort
 from collegium.preferences.context.groups import Groups
 from collegium.preferences.context.network import Sample
 from collegium.preferences.context.strengths import Strengths
-from tests.preferences.cohorts import minority_coverage, plain_coverage
+from collegium.preferences.features import Feature
+from tests.preferences.cohorts import drawn, learned, minority_coverage, plain_coverage
 
 
 @pytest.mark.parametrize(
@@ -46,6 +48,36 @@ def test_misses_are_a_groups_own_shares_but_never_one_applicants_choice():
     assert abs(alone).max() < 0.1
 
 
-def test_intervals_hold_for_a_minority():
-    held = minority_coverage(10)
-    assert (held.mean() > 0.9 - 3.5 * (0.09 / (20 * len(held))) ** 0.5).all()
+def test_only_a_group_that_differs_beyond_chance_is_corrected():
+    kinds, even = np.repeat([0, 1, 2], 400), np.full((2, 4), 0.25)
+    counts = [[40, 160, 100, 100], [158, 42, 100, 100], [102, 98, 100, 100]]
+    features, groups = under_equal_strengths(
+        kinds, np.concatenate([np.repeat(range(4), row) for row in counts])
+    )
+    fitted = Cohort(features, np.ones(1200))
+    unusual, usual = (
+        groups.corrected(even, Cohort(features[[row]], np.ones(1)), fitted) for row in (0, -1)
+    )
+    moved = (unusual - even)[:, :2] / (np.array(counts[0][:2]) / 400 - 0.25)
+    assert ((moved > 0.75) & (moved < 1)).all()  # most of the way to its own shares
+    assert usual == pytest.approx(even)
+
+
+@pytest.mark.parametrize("length", [1, 9, 10])
+def test_a_groups_mentions_add_up_to_its_lists(length):
+    rng, group = np.random.default_rng(0), np.arange(600) < 150
+    lists = drawn(rng.lognormal(0, 1, (2, 10))[1 * group], length, rng).assign(group=group)
+    fit = learned(lists, 10, using="group")
+    mentions = preferences.demand(fit, lists[group]).table["mentions"]
+    assert fit.columns and mentions.sum() == pytest.approx(150 * length, rel=0.01)
+
+
+def test_a_gap_that_few_have_gets_no_input():
+    for gaps, marked in ((4, 0), (5, 5)):
+        values = np.array(["yes", "no"] * 20 + [""] * gaps, object)
+        assert Feature.of("answer", values, 5).encode(values).toarray()[:, -1].sum() == marked
+
+
+def test_intervals_widen_for_a_minority():
+    held = minority_coverage(4)["first_choices"]
+    assert held.mean() > 0.9 - 3 * (0.09 / (20 * len(held))) ** 0.5

@@ -190,6 +190,7 @@ def demand(
         if predictor.columns:
             cohort = Cohort(predictor.features(people, rng), np.ones(size))
             shares = predictor.totals.raked(chooser.shares(cohort, rng, workers))
+            shares = predictor.groups.corrected(shares, cohort, predictor.cohort)
     elif any(options.values()):
         raise InputError("Flags that say how to read a table need a table of applicants.")
     if real and (closed.any() or count not in (None, size)):
@@ -199,8 +200,6 @@ def demand(
         )
     size = count or size
     relevant = predictor.groups.overlap(cohort, predictor.cohort)
-    speakers = relevant * sum(predictor.lengths)
-    shares = predictor.groups.corrected(shares, cohort, predictor.cohort, speakers)
 
     with chains.one_core_each():
         rivals = _rivals(predictor, cohort, closed, rng)

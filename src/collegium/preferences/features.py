@@ -19,8 +19,8 @@ Values = Floats | Texts
 @dataclass(frozen=True)
 class Feature:
     """Each label has an input. A number is shared between the knots on each side of it, and also
-    gives its normal score. A last input marks a missing or unknown value, for which the others
-    take their means."""
+    gives its normal score. A missing or unknown value gives them their means, and a last input
+    marks it."""
 
     column: str
     levels: list[str]  # empty for a number
@@ -29,10 +29,11 @@ class Feature:
     means: list[float]  # [input but the last]
     limits: tuple[float, float] = (0, 0)  # a number beyond these is unknown
     coded: bool = False  # then so is any number that is not a knot
+    marks_gaps: bool = True  # not if so few rows have one that the input would single them out
 
     @classmethod
     def of(cls, column: str, values: Values, fewest: int) -> "Feature":
-        """A label needs `fewest` rows to get an input of its own."""
+        """A label, or a gap, needs `fewest` rows to get an input of its own."""
         if values.dtype == object and not any(values):
             raise InputError(f"The column {column!r} is empty.")
         if values.dtype == object:
@@ -66,7 +67,8 @@ class Feature:
                 f"No value of {column!r} is shared by {fewest} rows, so nothing can be learned "
                 "from it."
             )
-        return replace(found, means=(found._inputs(values).sum(axis=0) / count).tolist())
+        means = (found._inputs(values).sum(axis=0) / count).tolist()
+        return replace(found, means=means, marks_gaps=bool(len(values) - count >= fewest))
 
     @property
     def width(self) -> int:
@@ -106,7 +108,7 @@ class Feature:
     def encode(self, values: Values) -> Sparse:
         missing = as_sparse(1.0 * ~self.knows(values)[:, None])
         filled = self._inputs(values) + missing @ as_sparse(np.array([self.means]))
-        return as_sparse(sparse.hstack([filled, missing]))
+        return as_sparse(sparse.hstack([filled, missing * self.marks_gaps]))
 
     def _codes(self, values: Values) -> Ints:
         codes, texts = pd.factorize(values)

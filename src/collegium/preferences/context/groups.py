@@ -8,16 +8,14 @@ and Wretman 1992).
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg, optimize, sparse
 
 from collegium import chains
 from collegium.arrays import Floats, Ints, Sparse, as_sparse
-from collegium.preferences.context.checks import normalised
 from collegium.preferences.context.cohorts import FEWEST_ALIKE, Cohort
 from collegium.preferences.context.network import Network, Sample, chances
 
 LEAST_VARIANCE = 0.001  # so that a few values of a rare kind do not make a cohort strange
-PRIOR_CHOICES = 20  # with this many fitted choices behind a share, half of its error is added
 BLOCKS = 8
 
 
@@ -52,11 +50,29 @@ class Groups(NamedTuple):
         ridge = max(1 / fitted.sizes.sum(), LEAST_VARIANCE) * np.eye(len(shift))
         return float(1 / (1 + shift @ np.linalg.solve(self.spread + ridge, shift)))
 
-    def corrected(self, shares: Floats, cohort: Cohort, fitted: Cohort, speakers: float) -> Floats:
-        """`speakers` is how many fitted applicants speak for the cohort."""
-        errors, behind = (cohort.mean - fitted.mean) @ self.misses, shares * speakers
-        moved = shares + errors * behind / (behind + PRIOR_CHOICES)
-        return normalised(np.maximum(moved, shares / 3))  # a straight line can pass zero
+    def corrected(self, shares: Floats, cohort: Cohort, fitted: Cohort) -> Floats:
+        """Scale each item's rate of being chosen by its real over its expected choices, among those
+        who speak for the cohort. The ratios have a gamma prior, as wide as they exceed chance."""
+        overlap = self.overlap(cohort, fitted)
+        speakers = overlap * fitted.sizes.sum()
+        expected = speakers * shares
+        excess = np.maximum(speakers * (cohort.mean - fitted.mean) @ self.misses, -expected)
+        chance = (1 - overlap) * expected
+        variance = max((excess[1] ** 2 - chance[1]).sum() / (expected[1] ** 2).sum(), 0)
+        ratios = 1 + variance * excess / (1 + variance * expected)
+        return np.maximum.accumulate(list(map(_scaled, shares, ratios)))
+
+
+def _scaled(shares: Floats, ratios: Floats) -> Floats:
+    """The chances of ever being chosen at these multiples of each rate, with the same total."""
+    shares = shares.clip(max=1 - 1e-9)
+    rates = -np.log1p(-shares) * ratios
+
+    def at(level: float) -> Floats:
+        return np.asarray(-np.expm1(-rates * level))
+
+    low, high = 0.5 / ratios.max(), 2 / ratios.min()
+    return at(optimize.brentq(lambda level: at(level).sum() - shares.sum(), low, high))
 
 
 def _moments(features: Sparse) -> tuple[Floats, Floats]:
