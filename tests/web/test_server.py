@@ -276,6 +276,8 @@ def test_fitted_papers_keep_credits_and_years_or_say_why_rules_cannot_be_met(sit
         assert bool(opened["notes"]) == problem
         start = site.client.post("api/degree", json={"degree": opened["degree"]}).json()["start"]
         assert len(start) == (5 if problem else 12)
+    refused = site.client.post(f"{address}/degree", json={"share": 20}).json()
+    assert refused["error"].startswith("No set of these papers")
 
 
 def test_a_typed_correlation_or_share_keeps_the_fitted_one_within_subjects(site, write):

@@ -180,10 +180,12 @@ def _calculator(
     papers = replace(grades.read_papers(table), source="The fit", notes=())
     correlation = asked.correlation
     if correlation is None and asked.share is not None:
+        if (trial := Calculator(papers, scheme, correlation=0.0)).notes:
+            raise InputError(" ".join(trial.notes))
         correlation = grades.calibrate(
             papers,
             scheme=scheme,
-            take=grades.usual_papers(papers, scheme),
+            take=trial.start,
             rate=f"{asked.share:f}%",
             subject_correlation=fitted.for_forecast().get("subject_correlation"),
         ).correlation
