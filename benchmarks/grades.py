@@ -1,12 +1,18 @@
 """Speed and accuracy of degree forecasts: python -m benchmarks.grades [PART]..."""
 
+from itertools import product
+from pathlib import Path
+
+import altair as alt
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from benchmarks.common import best_of, real, run_parts
 from collegium import grades
-from collegium.grades.read.scheme import parse_scheme
-from tests.grades.common import EIGHT, mardia_held_out, ubc_log_losses
+from collegium.report import charts
+from tests.grades import common
+from tests.grades.common import EIGHT
 
 PPE = {"scheme": "oxford-ppe", "correlation": 0.196}
 
@@ -55,16 +61,75 @@ def accuracy():
     ]
     rho = grades.calibrate(path, scheme="oxford-ppe", rate=0.232, **options).correlation
     print("PPE:", *(f"{100 * chance:.2f}" for chance in chances), f"correlation {rho:.4f}")
-    losses = ubc_log_losses(real("grades/ubc_bands.csv"))
-    print("UBC, bands / with moments / separate fits:", *(f"{loss:.4f}" for loss in losses))
-    scheme = parse_scheme('[[class]]\nname = "Pass"\nwhen = "min(marks) >= 40"')
-    blind, informed, held = mardia_held_out(real("grades/mardia_scor.csv"), scheme)
-    before, after = (np.sqrt((errors**2).mean()) for errors in (blind, informed))
+
+
+def shapes():
+    for name, options in {"bands": {}, "with moments": {"mean": "Avg", "sd": "Std dev"}}.items():
+        counts, chances = common.ubc_held_out(real("grades/ubc_bands.csv"), **options)
+        expected, found = counts.sum(axis=1) @ chances, counts.sum(axis=0)
+        print(
+            f"UBC, {name}: log loss {common.log_loss(counts, chances):.4f}; under 30, "
+            f"{expected[:3].sum():.0f} for {found[:3].sum()}; 90 or more, {expected[-1]:.0f} for "
+            f"{found[-1]}"
+        )
+    counts, chances, earlier = common.illinois_held_out(real("grades/illinois_letters.csv"))
+    smoothed = (earlier + k * earlier.sum(axis=0) / earlier.sum() for k in (5, 10, 20, 40, 80))
+    best = min(common.log_loss(counts, one / one.sum(axis=1, keepdims=True)) for one in smoothed)
     print(
-        f"Mardia: RMS error {before:.2f} to {after:.2f} ({1 - after / before:.1%}), held "
-        f"{held.mean():.1%}"
+        f"Illinois: log loss {common.log_loss(counts, chances):.4f}, and {best:.4f} from each "
+        f"course's own counts at the best smoothing; below D, "
+        f"{(counts.sum(axis=1) @ chances)[:2].sum():.0f} for {counts[:, :2].sum()}"
+    )
+
+
+def students():
+    """Also draws docs/chances.png."""
+    cohorts = {
+        "OULAD": (*common.oulad(real("grades/oulad_marks.csv")), (1, 2, 3, 4, 5)),
+        "College": (*common.college(real("grades/college_transcripts.csv")), (2, 4, 6, 8)),
+        "Mardia": (*common.mardia(real("grades/mardia_scor.csv")), (2,)),
+    }
+    chances = []
+    for (name, cohort), basis in product(cohorts.items(), ("Past statistics", "Own marks alone")):
+        rows = []
+        for k, result, rest, final in common.from_first_marks(*cohort, basis[0] == "P", 2500):
+            low, high = result.means["remaining_mean_90"]
+            rows.append((k, common.holds(result, rest), high - low))
+            boundaries = [rule.parts[1].number for _, rule in result.scheme.routes]
+            for boundary, chance in zip(boundaries, result.table["or_better"], strict=False):
+                chances.append((name, basis, chance, final >= boundary - 1e-9))
+        found = pd.DataFrame(rows, columns=["first", "held", "width"])
+        by_first = found.groupby("first")["held"].mean().map("{:.1%}".format).to_dict()
+        print(
+            f"{name}, {basis.lower()}: {found['held'].mean():.1%} of {len(found)} held, "
+            f"{found['width'].mean():.2f} wide; by first marks {by_first}"
+        )
+    _draw(pd.DataFrame(chances, columns=["cohort", "basis", "forecast", "real"]))
+
+
+def _draw(chances):
+    tenth = (chances["forecast"] * 10).clip(0, 9.99) // 1
+    groups = chances.groupby(["cohort", "basis", tenth.rename("tenth")])
+    points = groups[["forecast", "real"]].mean().assign(count=groups.size()).reset_index()
+    points = points[points["count"] >= 20]
+    gap = (points["forecast"] - points["real"]).abs()
+    print("largest gap:", gap.groupby([points["cohort"], points["basis"]]).max().round(2).to_dict())
+    share = {"axis": alt.Axis(format=".0%", tickCount=5), "scale": alt.Scale(domain=[0, 1])}
+    x = alt.X("forecast:Q", title="Forecast chance of a class or better", **share)
+    y = alt.Y("real:Q", title="Share who got it", **share)
+    colour = alt.Color("basis:N", title=None, scale=alt.Scale(range=charts.PALETTE))
+    diagonal = alt.Chart().mark_line(color=charts.GREY, strokeDash=[3, 3])
+    lines = alt.Chart().mark_line(point=alt.OverlayMarkDef(size=60))
+    chart = alt.layer(
+        diagonal.encode(x, alt.Y("forecast:Q")),
+        lines.encode(x, y, colour, shape=alt.Shape("basis:N", title=None)),
+        data=points,
+    )
+    chart = chart.properties(width=230, height=230).facet(alt.Facet("cohort:N", title=None))
+    chart.configure_legend(orient="top").save(
+        Path(__file__).parents[1] / "docs/chances.png", ppi=110
     )
 
 
 if __name__ == "__main__":
-    run_parts(speed, accuracy)
+    run_parts(speed, accuracy, shapes, students)

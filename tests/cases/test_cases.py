@@ -10,6 +10,7 @@ from collegium import AmbiguityError, InputError, grades, league, preferences
 from collegium.grades.read.scheme import parse_scheme
 from collegium.inputs.items import read_items
 from collegium.inputs.likely import likely_layout
+from tests.grades.common import PERCENT
 from tests.inputs.common import each_reading, read_lists, read_table
 
 HERE = Path(__file__).parent
@@ -104,7 +105,15 @@ def test_past_results():
         return grades.fit(HERE / "marks" / file, **options).table.set_index("paper")
 
     without, counted = each_reading(fit, "absent_as_zero.csv")
-    assert (counted["sd"] > 1.5 * without["sd"]).all() and (without["students"] == 96).all()
+    assert (without["students"] == 96).all() and (counted["students"] == 100).all()
+    for table in (without, counted):
+        first = grades.forecast(
+            table.reset_index(), scheme=PERCENT, take=list("ABCD"), target="70+"
+        )
+        assert first.probability == pytest.approx(0.03, abs=0.01)
+    assert fit("high_mean.csv", **MOMENTS)["sd"]["Quiz"] == pytest.approx(12.6, abs=0.1)
+    hard = fit("strong_take_hard.csv")["mean"]
+    assert hard["Easy"] - hard["Hard"] == pytest.approx(5, abs=1.5)
     assert fit("code_named_number.csv", **MOMENTS)["students"].tolist() == [30, 30]
     sizes = [
         one["students"].tolist() for one in each_reading(fit, "counts_near_100.csv", paper="paper")
@@ -112,6 +121,14 @@ def test_past_results():
     assert sizes == [[101, 99], [30, 30]]
     graded = fit("ungraded_paper.csv", **MOMENTS)["mean"]
     assert list(graded.index) == list("ABC") and graded["C"] == pytest.approx(60.5, abs=0.1)
+
+
+def test_own_marks_codes_resits_and_levels():
+    assert grades.forecast(HERE / "marks/own_marks.csv", scheme=SCHEME).needed["mark"][0] == 65
+    assert each_reading(means, "pass_fail.csv")[1] == [65]
+    capped = parse_scheme('resits = "last"\nresit_cap = 40\n' + SCHEME.read_text())
+    assert means("resit.csv", scheme=capped) == [55]
+    assert classify("levels_5_and_6.csv", "two-years-borderline").table["average"][0] == 70
 
 
 def test_a_forecast_uses_the_marks_in_its_table_and_names_what_it_leaves_out(write):

@@ -14,8 +14,12 @@ if TYPE_CHECKING:
     from collegium.inputs.files import Source
 
 _SCHEME = "The degree's rules", "A TOML file, or a bundled scheme's name."
+_PAPERS = "Papers", "A table with the columns paper, mean and sd."
 CONTINUOUS = option("flag", "Continuous marks",
     "Marks are not rounded to whole numbers.", rare=True)
+AS_LISTED = option("flag", "These papers alone",
+    "Apply the rules to the papers given, whether or not they make a whole degree.", rare=True)
+_SHEETS = ["rows", "columns"]
 _PUBLISHED, _BY_ROW = ["bands", "moments"], ["bands", "moments", "rows"]
 
 
@@ -31,19 +35,30 @@ class SheetOptions(TableOptions):
         layouts=["columns"], rare=True)
     max_mark: str | None = option("column", "Maximum mark",
         "With a row for each mark: what each is out of.", layouts=["rows"], rare=True)
+    code: Mapping[str, float | str] | Names = option("pairs", "Codes",
+        "What a code stands for: a mark, credit (with no mark), ignore or pending.",
+        form="CODE=MEANING", layouts=_SHEETS, rare=True)
+    resits: Literal["first", "last", "best", "all"] | None = option("choice", "Resits",
+        "The attempt that counts, where a paper was sat more than once.", layouts=["rows"],
+        rare=True, group=INPUT)
+    resit_cap: float | None = option("number", "Cap on resits",
+        "The most that a later attempt can earn.", layouts=["rows"], rare=True, group=INPUT)
+    level: Mapping[str, float] | Names = option("pairs", "Levels",
+        "The year of study that a level stands for.", form="LEVEL=YEAR", layouts=_SHEETS,
+        rare=True)
 
 
 class FitOptions(SheetOptions, command="grades fit"):
     """Fit each paper's marks to past results. Their table is what a forecast reads."""
 
     results: "Source" = required("file", "Past results",
-        "Counts or percentages in columns such as 70+, 60-69 and <30, or students' own marks.")
+        "Counts or percentages in columns such as 70+, 60-69 or B+, or students' own marks.")
     _: KW_ONLY
     paper: Names = option("columns", "Paper",
         "The column that names a paper; several form one key. Or the columns of marks.",
         needed=True)
     student: str | None = option("column", "Student",
-        "With students' marks: whose they are.", layouts=["rows", "columns"])
+        "With students' marks: whose they are.", layouts=_SHEETS)
     mark: str | None = option("column", "Mark",
         "With a row for each mark: the marks.", layouts=["rows"], needed=True)
     mean: str | None = option("column", "Mean", "Reported means.", layouts=["moments"], needed=True)
@@ -65,13 +80,13 @@ class FitOptions(SheetOptions, command="grades fit"):
     study_year: str | None = option("column", "Year of study",
         "Each paper's year of study (1, 2, 3…), to copy for forecasts.", layouts=_BY_ROW)
     scheme: "SchemeSource | None" = option("file", "The degree's rules",
-        "A scheme whose scale to use, if marks are not out of 100.")
+        "A scheme whose scale, letters and codes to use, if marks are not out of 100.")
     continuous: bool = CONTINUOUS
     smallest: int = SMALLEST
 
 
 class ReadPapersOptions(TableOptions):
-    source: "Source" = required("file", "Papers", "A table with the columns paper, mean and sd.")
+    source: "Source" = required("file", *_PAPERS)
 
 
 class MarkOptions(TableOptions):
@@ -90,19 +105,19 @@ class CorrelationOptions(MarkOptions):
 
 
 class SittingOptions(MarkOptions):
-    papers: "Source | Papers" = required("file", "Papers",
-        "A table with the columns paper, mean and sd.")
     _: KW_ONLY
     scheme: "SchemeSource" = required("file", *_SCHEME)
     take: Names = option("texts", "Your papers", "A paper that is taken.")
     target: str | None = option("text", "Aim",
         "The class in question. By default, the best.", flags=["--class"], group=MODEL)
+    as_listed: bool = AS_LISTED
     seed: int = SEED
 
 
 class CalibrateOptions(SittingOptions, command="grades calibrate"):
     """Find the correlation between papers that gives a class its observed share."""
 
+    papers: "Source | Papers" = required("file", *_PAPERS)
     _: KW_ONLY
     take: Names = required("texts", "Your papers", "A paper that is typical of the cohort.")
     rate: float | str = required("text", "Share who get the class",
@@ -111,12 +126,28 @@ class CalibrateOptions(SittingOptions, command="grades calibrate"):
         "Students behind that share, which gives the correlation's error.", between=(1, 10**9))
 
 
-class ForecastOptions(SittingOptions, CorrelationOptions, command="grades forecast"):
+class ForecastOptions(SittingOptions, CorrelationOptions, SheetOptions, command="grades forecast"):
     """Give the chance of each class, the marks still needed, and the best swaps."""
 
+    table: "Source | Papers | None" = option("file", "Your marks",
+        "A row for each module, with the marks to come left empty. Or a table of papers.")
     _: KW_ONLY
-    mark: Mapping[str, float] | Names = option("pairs", "Mark",
+    papers: "Source | Papers | None" = option("file", "Papers",
+        "Past statistics: a table with the columns paper, mean and sd.")
+    mark: Mapping[str, float | str] | Names = option("pairs", "Mark",
         "A mark already earned. Its paper counts as taken.", form="PAPER=MARK")
+    target_mean: float | None = option("number", "Target mean or GPA",
+        "A final mean or GPA to give the chance of, and the marks needed for.",
+        flags=["--target-mean", "--target-gpa"])
+    paper: Names = option("columns", "Module",
+        "In your marks: the column that names a module. Several form one key.", rare=True)
+    mark_column: str | None = option("column", "Marks",
+        "In your marks: their column.", rare=True)
+    credits: str | None = option("column", "Credits",
+        "In your marks: the column of credits.", rare=True)
+    drift: float | None = option("number", "Drift",
+        "The share of ability that does not carry from marks earned to marks to come.",
+        between=(0, 1), rare=True)
     percentile: float | None = option("number", "Ability",
         "The student's percentile, from 0 to 100. By default, a student picked at random.")
     ability_sd: float | None = option("number", "Doubt in ability",
@@ -136,7 +167,7 @@ class ClassifyOptions(SheetOptions, command="grades classify"):
     """Give each student's class from real marks, with the rule that decided it."""
 
     marks: "Source" = required("file", "Marks",
-        "A row for each student and a column for each paper, or a row for each mark.")
+        "A column for each paper, or a row for each mark: a cohort's, or your own.")
     _: KW_ONLY
     scheme: "SchemeSource" = required("file", *_SCHEME)
     papers: "Source | None" = option("file", "Papers",
@@ -146,3 +177,4 @@ class ClassifyOptions(SheetOptions, command="grades classify"):
         "A column of marks, or a glob. With a row for each mark: the column of papers.")
     mark: str | None = option("column", "Mark", "With a row for each mark: the marks.")
     credits: str | None = option("column", "Credits", "With a row for each mark: its weight.")
+    as_listed: bool = AS_LISTED

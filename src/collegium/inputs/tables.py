@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ class Table:
     errors: Collection[str] = ()  # the texts of a workbook's error cells
     vouched: Ints | tuple[()] = ()  # the lines that the user says are data
     blank_lines: Ints | tuple[()] = ()
-    unfiltered: "Table | None" = None  # before any filter
+    unfiltered: "Self | None" = None  # before any filter
     peers: "Table | None" = None  # after those that pick values, such as year=2024
 
     @cached_property
@@ -84,7 +85,7 @@ class Table:
         """Whether the user says that this is a value, whatever it looks like."""
         return cells.key(text) in map(cells.key, several(self.options.not_missing))
 
-    def take(self, which: Ints | Flags) -> "Table":
+    def take(self, which: Ints | Flags) -> Self:
         return replace(
             self, cells=self.cells[which], lines=self.lines[which], rows=self.rows[which]
         )

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from collegium import examples, grades, words
 from collegium.errors import misused
-from collegium.grades.api.forecasts import open_degree
+from collegium.grades.api.degrees import open_degree, open_papers
 from collegium.grades.model.classes import MOST_PAPERS
 from collegium.grades.options import CorrelationOptions, ForecastOptions
 from collegium.grades.read.papers import Papers, read_catalogue
@@ -41,7 +41,8 @@ class Calculator:
         self.notes, self.papers = list(papers.notes), replace(papers, notes=())
         self.scheme, self.options = scheme, options
         self.start = grades.usual_papers(papers, scheme, take)
-        open_degree(ForecastOptions(papers, scheme=scheme, **options))
+        shared = ForecastOptions(papers, scheme=scheme, **options)
+        open_degree(*open_papers(shared), shared)
         if unmet := [
             why for why, met in grades.limits(papers, scheme, self.start).items() if not met
         ]:
@@ -56,8 +57,10 @@ class Calculator:
             raise misused(
                 "papers", f"needs {mention('scheme')}. `collegium grades rules` lists some."
             )
-        papers = read_catalogue(options.papers or examples.path("papers.csv"), options)
         scheme = grades.load_scheme(options.scheme or examples.path("degree.toml"))
+        papers = read_catalogue(
+            options.papers or examples.path("papers.csv"), options, scheme.marking
+        )
         shared = {one.name: getattr(options, one.name) for one in CorrelationOptions.declared()}
         return cls(papers, scheme, options.take, **shared)
 
@@ -98,8 +101,7 @@ class Calculator:
         forecast = self._forecast(question)
         needed: list[Block] = []
         if glance := forecast.glance():
-            frame = glance.frame.drop(columns="Or better").iloc[:-1]
-            needed = [DisplayTable(frame, glance.formats), sections.MARK_NEEDED]
+            needed = [glance, sections.MARK_NEEDED]
         return {
             "curve": {
                 "percentile": forecast.curve.index.tolist(),
@@ -108,9 +110,7 @@ class Calculator:
             "needed": _plain(needed),
             "risks": _plain([sections.paper_risks(forecast.papers, self.scheme)]),
             "method": _plain(
-                sections.method(
-                    forecast.is_exact, forecast.sitting.degree.scale, forecast.assumptions
-                )
+                sections.method(forecast.is_exact, forecast.sitting, forecast.assumptions)
             ),
         }
 

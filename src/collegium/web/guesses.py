@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from collegium.arrays import Floats, Texts
-from collegium.grades.read import cohort, mark_columns
+from collegium.grades.read import headings, mark_columns
 from collegium.grades.read.history import SIZE_NAMES, band_columns
-from collegium.grades.read.papers import NUMBERS
 from collegium.inputs import cells, surveys
 from collegium.inputs.likely import likely_layout
 from collegium.inputs.options import TableOptions
@@ -190,9 +189,9 @@ def papers(table: Table) -> Values:
     names = list(columns.texts)
     subject = first(r"^(subject|department|dept)", names)
     paper = first(r"^(paper|module|course|unit)", names) or first("", columns.words)
-    student = first(f"^({'|'.join(cohort.STUDENT)})$", names)
+    student = first(f"^({'|'.join(headings.STUDENT)})$", names)
     mean, sd = first(r"^(mean|avg|average)", names), first(r"^(sd|std|standard dev)", names)
-    mark = first(f"^({'|'.join(cohort.MARK)})$", names)
+    mark = first(f"^({'|'.join(headings.MARK)})$", names)
     guess: Values = {"year": columns.year, "scheme": "oxford-ppe"}
     if not (band_columns(table) or (mean and sd) or mark):
         marks = [name for name in columns.measures if mark_columns.may_be_paper(name)]
@@ -208,7 +207,7 @@ def papers(table: Table) -> Values:
         "student": student,
         "mark": mark,
         "total": first(f"^({'|'.join(SIZE_NAMES)})$", names),
-        "credits": first(f"^({'|'.join(NUMBERS['credits'])})$", names),
+        "credits": first(f"^({'|'.join((*headings.CREDITS, *headings.WEIGHT))})$", names),
         "study_year": first(r"^(year( of study)?|study year|stage)$", small),
         "mean": mean,
         "sd": sd,

@@ -21,8 +21,8 @@ from starlette.routing import Route
 
 from collegium import examples, grades, words
 from collegium.errors import InputError
+from collegium.grades.model.abilities import Correlations
 from collegium.grades.model.classes import MOST_CORRELATION
-from collegium.grades.model.correlations import Correlations
 from collegium.inputs.files import File
 from collegium.inputs.settings import Strict
 from collegium.mentions import spelled

@@ -1,5 +1,6 @@
 import json
 from itertools import combinations, product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from collegium import InputError, grades, words
-from collegium.grades.model import marginals
 from collegium.grades.read.scheme import BUNDLED, parse_scheme
 from tests.grades.common import EIGHT
 
@@ -57,20 +57,22 @@ def test_exact_path_equals_enumeration(seed, boundary, count, first_is_earned):
         rng.uniform(0.8, 1.4, 4),
         rng.choice([10, 15, 30], 4),
     )
-    rho, percentile = rng.uniform(0, 0.8), rng.uniform(2, 98)
+    loadings, percentile = rng.uniform(0, 0.9, 4), rng.uniform(2, 98)
+    shares = rng.dirichlet(np.ones(3), 4).cumsum(axis=1)
     papers = pd.DataFrame(
         {"paper": list("ABCD"), "mean": mean, "sd": sd, "credits": credits, "year": [1, 1, 1, 2]}
     )
+    if seed % 2 == 0:
+        papers["under_1"], papers["under_4"] = shares.T[:2]
     result = grades.forecast(
-        papers,
+        papers.assign(ability_loading=loadings),
         scheme=parse_scheme(SMALL.format(boundary, count)),
         take=list("ABCD"),
-        correlation=rho,
         percentile=percentile,
         mark={"A": 5} if first_is_earned else {},
     )
-    shifted = result.sitting.cuts - rho**0.5 * special.ndtri(percentile / 100)
-    mass = np.diff(stats.norm.cdf(shifted, scale=(1 - rho) ** 0.5))
+    shifted = result.sitting.cuts - loadings[:, None] * special.ndtri(percentile / 100)
+    mass = np.diff(stats.norm.cdf(shifted, scale=np.sqrt(1 - loadings[:, None] ** 2)))
     if first_is_earned:
         mass[0] = np.eye(7)[5]
     expected = np.zeros(3)
@@ -96,31 +98,18 @@ def test_the_window_and_the_average_over_ability_lose_nothing(percentile):
     assert result.probability == pytest.approx(expected, abs=1e-9)
 
 
-@given(st.floats(3, 97), st.floats(0.05, 1), st.sampled_from([0, 1]))
-def test_marks_have_the_mean_and_sd_that_were_typed(mean, share, step):
-    scale = marginals.Scale(0, 100, step)
-    sd = max(share * float(scale.widest(np.array(mean))), 0.8)
-    mass = np.diff(special.ndtr(marginals.cutpoints(np.array([mean]), np.array([sd]), scale)))[0]
-    assert mass @ scale.values == pytest.approx(mean, abs=0.01)
-    assert np.sqrt(mass @ (scale.values - mean) ** 2) == pytest.approx(sd, abs=0.02)
-
-
-def test_the_normal_behind_the_marks_matches_scipy():
-    mean, var = stats.truncnorm.stats(-92 / 14, 8 / 14, 92, 14)
-    found = marginals.latent(np.array([mean]), np.sqrt([var]), marginals.Scale(0, 100, 0))
-    assert np.ravel(found) == pytest.approx([92, 14], abs=1e-5)
-
-
 @pytest.mark.parametrize(
     "options",
     [
         {},
         {"continuous": True, "mark": {"A": 72.3}},
         {"percentile": 80, "ability_sd": 0.5, "mark": {"B": 55}},
+        {"drift": 0.3, "mark": {"A": 75, "B": 80, "C": 52}},
     ],
 )
 def test_sobol_and_exact_paths_agree(options):
-    result = grades.forecast(PAPERS, **PPE, **options)
+    papers = PAPERS.assign(ability_loading=np.linspace(0.3, 0.8, 12))
+    result = grades.forecast(papers, **PPE, **options)
     sobol = result.sitting.by_sobol(result.prior)
     assert 0 < sobol.error < 0.002
     assert list(result.classes.values()) == pytest.approx(sobol.classes, abs=5 * sobol.error)
@@ -148,7 +137,7 @@ def test_marks_update_the_forecast_as_in_plain_simulation(within):
 @pytest.mark.parametrize("ability", [{}, {"percentile": 95}, {"percentile": 95, "ability_sd": 0.5}])
 def test_a_higher_mark_never_hurts(ability):
     before = grades.forecast(PAPERS, **PPE, **ability)
-    after = [grades.forecast(PAPERS, **PPE, **ability, mark={"A": m}) for m in range(40, 101, 5)]
+    after = [grades.forecast(PAPERS, **PPE, **ability, mark={"A": m}) for m in range(0, 101, 5)]
     assert (np.diff([one.probability for one in after]) >= -1e-12).all()
     above = grades.forecast(
         PAPERS, **PPE, **ability, mark={"A": np.ceil(before.papers["expected"][0] + 0.1)}
@@ -228,7 +217,8 @@ LIMIT = "[[limit]]\nrule = \"2 <= count(subject('z')) and count(subject('x')) <=
 def test_choose_and_swaps_equal_trying_every_set(limit, options):
     scheme = parse_scheme(BUNDLED["oxford-ppe"].read_text() + limit)
     options = {"scheme": scheme, "correlation": 0.2, **options}
-    papers, fixed = grades.read_papers(PAPERS), set("ABC")
+    loadings = np.linspace(0.2, 0.7, 12) if limit else np.nan
+    papers, fixed = grades.read_papers(PAPERS.assign(ability_loading=loadings)), set("ABC")
 
     def chance(taken):
         allowed = not limit or (len(taken & set("IJKL")) >= 2 and not set("ABCD") <= taken)
@@ -250,7 +240,7 @@ def test_choose_and_swaps_equal_trying_every_set(limit, options):
     assert best == pytest.approx(max(swapped), abs=1e-9)
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "oxford-ppe"])
+@pytest.mark.parametrize("name", [name for name in BUNDLED if name not in ("oxford-ppe", "us-gpa")])
 def test_templates_forecast_as_simulated_cohorts_are_classed(name):
     rng, scale = np.random.default_rng(2), 0.23 if name.startswith("twenty") else 1
     papers = PAPERS.assign(
@@ -270,12 +260,16 @@ def test_templates_forecast_as_simulated_cohorts_are_classed(name):
     shares = np.array(list(cohort.classes.values())) / 20_000
     assert list(result.classes.values()) == pytest.approx(shares, abs=4 * 0.5 / 20_000**0.5)
     chances = result.sections()["Chances"][1].frame
-    assert chances["Chance"].tolist() == [words.percent(p, 1) for p in result.classes.values()]
+    assert chances["Chance"].tolist() == [
+        words.percent(p, 1) for p in result.table["or_better"][:-1]
+    ]
 
 
 def test_choose_off_the_exact_path_says_that_it_is_not_proven():
     papers = PAPERS.assign(mean=PAPERS["mean"] * 0.24, sd=1.0)
-    choice = grades.choose(papers, scheme="twenty-point-median", count=6, correlation=0.3)
+    choice = grades.choose(
+        papers, scheme="twenty-point-median", count=6, correlation=0.3, as_listed=True
+    )
     assert not choice.proven
     assert set("CEHJL") < set(choice.papers)
 
@@ -293,6 +287,7 @@ def test_choose_off_the_exact_path_says_that_it_is_not_proven():
         ({"subject_correlation": 0.1}, "`subject_correlation`"),
         ({"scheme": "oxford-pe"}, "Did you mean 'oxford-ppe'"),
         ({"scheme": "twenty-point-median"}, "between 0 and 20"),
+        ({"target_mean": 120}, "`target_mean`"),
         ({"scheme": "two-years-borderline"}, "credits and year columns"),
         ({"target": "Top"}, "Its classes are First"),
     ],
@@ -324,3 +319,52 @@ def test_the_command_keeps_its_contract(run, write, tmp_path, marks):
     assert (status, list(classes)) == (0, ["First", "2.1", "2.2", "Third", "Pass", "Fail"])
     assert sum(classes.values()) == pytest.approx(1)
     assert (classes["First"] == 1) == (marks == 8)
+
+
+def test_papers_on_a_smaller_scale_are_refused_before_any_are_named():
+    small = PAPERS.assign(mean=PAPERS["mean"] / 5, sd=PAPERS["sd"] / 5)
+    with pytest.raises(InputError, match="another scale"):
+        grades.forecast(small, scheme="oxford-ppe")
+    with pytest.raises(InputError, match="another scale"):
+        grades.fit(small, paper="paper", mean="mean", sd="sd")
+
+
+def test_one_disaster_moves_the_forecast_little():
+    def expected(**more):
+        marks = {"A": 71, "B": 73, "C": 72, **more}
+        return grades.forecast(PAPERS, **PPE, mark=marks).papers["expected"].iloc[5]
+
+    # Taken at face value, a score of -9 would cost this paper 15 marks.
+    assert 0 < expected() - expected(D=2) < 4
+    assert expected(D=2) == pytest.approx(expected(D=30), abs=0.05)
+
+
+@given(st.lists(st.integers(20, 95), min_size=1, max_size=7))
+@settings(max_examples=20)
+def test_what_is_needed_agrees_with_the_chances(marks):
+    result = grades.forecast(PAPERS, **PPE, mark=dict(zip("ABCDEFG", marks, strict=False)))
+    for own, shown in zip(result.to_dict()["needed"], result.glance().rows(), strict=True):
+        assert shown[0] in (f"{own['class']} or better", "First")
+        if certain := {"already safe": "100%", "out of reach": "0%"}.get(own["status"]):
+            assert own["or_better"] == pytest.approx(float(certain == "100%"), abs=1e-9)
+            assert (shown[1], own["even_chance_percentile"]) == (certain, None)
+        elif own["even_chance_percentile"] == 0:
+            assert own["or_better"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "released"),
+    [
+        ({}, [0.3205, 0.62763]),
+        ({"percentile": 80}, [0.71435, 0.28565]),
+        ({"mark": {"Trade": 72, "Econometrics": 61}}, [0.29482, 0.70355]),
+        ({"continuous": True}, [0.31468, 0.62716]),
+    ],
+)
+def test_a_released_scheme_and_table_mean_what_they_did(options, released):
+    stored = Path(__file__).parents[1] / "stored"
+    take = pd.read_csv(stored / "papers.csv")["paper"][2:10].tolist()
+    result = grades.forecast(
+        stored / "papers.csv", scheme=stored / "degree.toml", take=take, **options
+    )
+    assert list(result.classes.values())[:2] == pytest.approx(released, abs=2e-4)

@@ -8,16 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collegium import CollegiumError, InputError, LimitError, grades
-from collegium.grades.read.scheme import parse_scheme
+from collegium.grades.read.scheme import BUNDLED, parse_scheme
 
 
 def scheme_for(rule, head=""):
     return parse_scheme(f'{head}\n[[class]]\nname = "Yes"\nwhen = """{rule}"""')
 
 
-def class_of(scheme, marks, credits=1, years=1):
+def class_of(scheme, marks, credits=1, years=1, out_of=()):
     frame = pd.DataFrame({"student": "S", "mark": marks, "credits": credits, "year": years})
-    return grades.classify(frame.reset_index(names="paper"), scheme=scheme).table["class"][0]
+    return grades.classify(frame.reset_index(names="paper"), scheme=scheme, out_of=out_of).table[
+        "class"
+    ][0]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_oxford_ppe(marks, expected):
 def test_templates_by_hand(scheme, years, expected):
     rows = [(mark, year) for year, marks in enumerate(years, 1) for mark in marks]
     marks, year = zip(*rows, strict=True)
-    assert class_of(scheme, marks, 40, year) == expected
+    assert class_of(scheme, marks, 80 if scheme.startswith("twenty") else 40, year) == expected
 
 
 @given(
@@ -87,7 +89,10 @@ def test_statistics_equal_those_of_one_mark_for_each_credit(papers, best):
         value = f"{exact.numerator} / {exact.denominator}"
         rule = f"{formula} >= {value} and not {formula} > {value}"
         assert (
-            class_of(scheme_for(rule), [m / 10 for m, _ in papers], [c for _, c in papers]) == "Yes"
+            class_of(
+                scheme_for(rule), [m / 10 for m, _ in papers], [c for _, c in papers], 1, "*=100"
+            )
+            == "Yes"
         )
 
 
@@ -130,7 +135,7 @@ def test_a_bad_rule_is_named(rule, message):
 
 def test_only_papers_are_taken_as_papers(write):
     def classify(text, scheme="twenty-point-median", **options):
-        return grades.classify(write(text), scheme=scheme, **options).table
+        return grades.classify(write(text), scheme=scheme, as_listed=True, **options).table
 
     assert (
         classify(
@@ -184,3 +189,39 @@ def test_any_rule_gives_a_forecast_or_our_error(rule):
         return
     assert sum(result.classes.values()) == pytest.approx(1)
     assert scheme.in_words()
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_one_paper_makes_no_degree_under_any_bundled_scheme(name):
+    scheme = grades.load_scheme(name)
+    top = scheme.scale().highest
+    assert class_of(scheme, [top], 10, 3) is None
+    own = pd.DataFrame({"module": ["A"], "credits": 10, "year": 3, "mark": 0.9 * top})
+    result = grades.forecast(own, scheme=scheme)
+    assert result.probability < 0.9 and "still to come" in result.conditions[0]
+
+
+def test_all_marks_are_in_only_for_a_whole_degree():
+    own = pd.DataFrame({"module": list("ABCDEFGH"), "mark": 72})
+    assert grades.forecast(own, scheme="oxford-ppe").answer[0].startswith("With all marks in")
+    for options in (
+        {"scheme": "oxford-ppe", "as_listed": True},
+        {"scheme": scheme_for("min(marks) > 1")},
+    ):
+        assert grades.forecast(own[:3], **options).answer[0].startswith("On the marks of these")
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("[letters]\nA = 4\nB = 3.333\nF = 0", "in steps of 0.01"),
+        ("[letters]\nP = 1\nF = 0", "three different points"),
+        ('[codes]\nW = "withdrawn"', "credit, ignore, pending"),
+        ("[codes]\nABS = -1", "from 0 to 100"),
+        ("resit_cap = 140", "from 0 to 100"),
+        ("[prior]\nmean = 99\nsd = 30", "possible on the scale"),
+    ],
+)
+def test_a_bad_setting_is_named(head, message):
+    with pytest.raises(InputError, match=message):
+        scheme_for("mean(marks) > 1", head)

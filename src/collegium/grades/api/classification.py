@@ -5,17 +5,18 @@ import pandas as pd
 
 from collegium.arrays import Floats, Texts
 from collegium.asking import together
+from collegium.grades.api.sheets import naming, scheme_under
 from collegium.grades.model.evaluation import Evaluator, Slots
 from collegium.grades.model.rules import NUMBER
-from collegium.grades.options import ClassifyOptions, FitOptions
-from collegium.grades.read import missing_marks
-from collegium.grades.read.cohort import Cohort, Naming, as_sittings, read_cohort
+from collegium.grades.options import ClassifyOptions
+from collegium.grades.read import assessments, missing_marks
+from collegium.grades.read.cohort import Cohort, as_sittings, read_cohort
+from collegium.grades.read.marking import SET, MarkSheet
 from collegium.grades.read.papers import read_catalogue
-from collegium.grades.read.scheme import Scheme, load_scheme
+from collegium.grades.read.scheme import THESE_ALONE, Scheme
 from collegium.grades.results.classification import Classification
 from collegium.inputs.files import paths
 from collegium.inputs.reader import for_another, read_table
-from collegium.options import several
 from collegium.verbs import verb
 from collegium.words import Condition
 
@@ -31,38 +32,43 @@ def classify(options: ClassifyOptions) -> Classification:
     >>> sum(result.classes.values())
     120
     """
-    rules = load_scheme(options.scheme)
+    rules = scheme_under(options.scheme, options)
+    rules, marking = rules.as_listed() if options.as_listed else rules, rules.marking
     with together():
-        table = read_table(options.marks, (), options)
-        cohort = read_cohort(table, rules.scale(continuous=True), naming(options))
+        table = MarkSheet.of(read_table(options.marks, (), options), marking)
+        cohort = read_cohort(table, naming(options))
         missing_marks.ask_empty(table, naming(options))
+    if options.as_listed:
+        table.notes.append(THESE_ALONE)
     frame = pd.concat([cohort.marks, cohort.blanks], ignore_index=True)
     sources = paths(table, rules)
     if options.papers is not None:
-        known = read_catalogue(options.papers, for_another(options), with_marks=False)
-        found = {name: known.find(name, "papers") for name in frame["paper"].unique()}
-        details = known.frame[["subject", "credits", "year"]].iloc[frame["paper"].map(found)]
+        known = read_catalogue(options.papers, for_another(options), marking, needed=())
+        modules = frame.get("module", frame["paper"])
+        found = {name: known.find(name, "papers") for name in modules.unique()}
+        details = known.frame[["subject", "credits", "year"]].iloc[modules.map(found)]
+        details = details.assign(credits=details["credits"] * np.asarray(frame.get("weight", 1)))
         frame = frame.combine_first(details.set_axis(frame.index))
         table.notes.extend(known.notes)
-        sources += paths(known)
+        sources += known.sources
     listed, blank, policy = frame, frame["mark"].isna(), rules.settings.missing
+    policy = policy or ("ignore" if options.as_listed else None)
     frame, students = frame[~blank], cohort.students
-    # A scheme that fixes the number of papers says itself who lacks one.
-    by_load = rules.settings.papers is None or policy == "zero"
+    # A scheme that gives the degree's size says itself who lacks a paper.
+    by_load = not (rules.settings.credits or options.as_listed) and (
+        not rules.settings.papers or policy == "zero"
+    )
     lacking = missing_marks.absent(Cohort(students, frame, listed[blank]), by_load)
     if policy == "zero":
-        frame = pd.concat([frame, lacking.assign(mark=0.0)])
+        frame = pd.concat([frame, lacking.assign(mark=lacking.get("floor", 0.0), kind=SET)])
+        frame["mark"] = frame["mark"].clip(marking.scale.lowest)
     if policy and len(lacking):
         action = "count as 0" if policy == "zero" else "are left out"
-        table.notes.append(Condition(f"By the scheme, missing marks {action}: {len(lacking):,}."))
+        table.notes.append(Condition(f"Missing marks {action}: {len(lacking):,}."))
     reasons = missing_marks.reasons(lacking[:0] if policy else lacking)
-    classes = _classes(rules, students, *as_sittings(table.name, len(students), frame), reasons)
+    sittings = as_sittings(table.name, len(students), assessments.as_modules(frame))
+    classes = _classes(rules, students, *sittings, reasons)
     return Classification(classes, rules, notes=tuple(table.notes), sources=sources)
-
-
-def naming(options: ClassifyOptions | FitOptions) -> Naming:
-    given = {name: getattr(options, name) for name in Naming._fields}
-    return Naming(**given)._replace(paper=several(options.paper))
 
 
 def _classes(

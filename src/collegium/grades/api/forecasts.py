@@ -1,5 +1,6 @@
 """What degree class will I get, and which papers give the best chance?"""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +9,16 @@ from scipy import special
 
 from collegium import words
 from collegium.errors import InputError, misused, require_between
+from collegium.grades.api.degrees import checked, degree_of, open_degree, open_papers
 from collegium.grades.model import calibration, search
-from collegium.grades.model.classes import MOST_CORRELATION, MOST_PAPERS
-from collegium.grades.model.factor_model import Ability, Degree, Sitting
+from collegium.grades.model.classes import MOST_PAPERS
+from collegium.grades.model.factor_model import Ability, Sitting
 from collegium.grades.options import (
     CalibrateOptions,
     ChooseOptions,
     ForecastOptions,
-    SittingOptions,
 )
+from collegium.grades.read import own_marks
 from collegium.grades.read.papers import Papers, read_catalogue
 from collegium.grades.read.scheme import Scheme, load_scheme
 from collegium.grades.read.sittings import read_taken, require_allowed
@@ -29,13 +31,12 @@ from collegium.mentions import mention
 from collegium.verbs import verb
 from collegium.words import Condition
 
-SURPRISING = 4.0
 MOST_SETS = 5
 
 
 @verb(ForecastOptions)
 def forecast(options: ForecastOptions) -> Forecast:
-    """The chance of each class with these papers. Swaps aim for the `target` class.
+    """The chance of each class, from a student's own marks, a table of papers, or both.
 
     Examples
     --------
@@ -45,11 +46,20 @@ def forecast(options: ForecastOptions) -> Forecast:
     >>> result = grades.forecast(papers, scheme=scheme, take=take, mark={"Ethics": 72})
     >>> round(sum(result.classes.values()), 6)
     1.0
+    >>> own = grades.forecast(examples.path("my_marks.csv"), scheme="two-years-borderline")
+    >>> own.needed["status"].tolist()[:2]
+    ['possible', 'possible']
     """
-    scheme, papers, degree = open_degree(options)
-    # A table with marks in it is one student's own.
-    take = options.take or papers.names * int(papers.frame["mark"].notna().any())
-    taken, earned = read_taken(papers, degree.scale, take, options.mark)
+    scheme, papers = open_papers(options)
+    is_own = papers.column("own").any()
+    # A table of papers with marks in it is one student's too.
+    take = options.take or papers.names * int(not is_own and papers.frame["mark"].notna().any())
+    taken, earned = read_taken(papers, scheme.marking, take, options.mark)
+    if is_own:
+        papers, whole = own_marks.completed(papers, taken, scheme)
+        taken, earned = search.with_open(taken, earned, whole[len(taken) :])
+    degree = open_degree(scheme, papers, options)
+    papers.require_on(degree.scale, taken)
     require_allowed(scheme, papers, taken)
     return _forecast(scheme, papers, degree.sit(taken, earned), options)
 
@@ -67,8 +77,9 @@ def choose(options: ChooseOptions) -> Choice:
     >>> grades.choose(papers, scheme=scheme, take="Ethics", percentile=75).papers[0]
     'Ethics'
     """
-    scheme, papers, degree = open_degree(options)
-    fixed, earned = read_taken(papers, degree.scale, options.take, options.mark)
+    scheme, papers = open_papers(options)
+    degree = open_degree(scheme, papers, options)
+    fixed, earned = read_taken(papers, scheme.marking, options.take, options.mark)
     count = scheme.settings.papers if options.count is None else options.count
     if count is None:
         raise InputError(
@@ -77,12 +88,12 @@ def choose(options: ChooseOptions) -> Choice:
     require_between("count", count, 1, MOST_PAPERS)
     barred = [*fixed, *papers.find_all(options.exclude, "exclude")]
     candidates = np.setdiff1d(np.arange(len(papers)), barred)
-    papers.require_on(degree.scale, candidates)
-    places = count - len(fixed)
+    papers.require_on(degree.scale, np.append(fixed, candidates))
+    places = count - papers.frame["module"].iloc[fixed].nunique()
     if not 0 < places <= len(candidates):
         raise InputError(
-            f"With {len(fixed)} of {count} papers fixed and {len(candidates)} others, there is no "
-            f"choice to make. Change {mention('take')}, {mention('exclude')} or "
+            f"With {count - places} of {count} papers fixed and {len(candidates)} others, there "
+            f"is no choice to make. Change {mention('take')}, {mention('exclude')} or "
             f"{mention('count')}.",
             "take",
         )
@@ -119,10 +130,14 @@ def calibrate(options: CalibrateOptions) -> Calibration:
         rate /= 100
     if rate is None or not 0 < rate < 1:
         raise misused("rate", f"must be a share such as 0.23 or 23%, not {options.rate}.")
-    scheme, papers, degree = _open(options, 0.0)
-    taken, earned = read_taken(
-        replace(papers, frame=papers.frame.assign(mark=np.nan)), degree.scale, options.take, ()
+    scheme = load_scheme(options.scheme)
+    papers = read_catalogue(options.papers, options, scheme.marking)
+    scheme, papers = checked(
+        scheme, replace(papers, frame=papers.frame.assign(mark=np.nan)), options.as_listed
     )
+    degree = degree_of(scheme, papers, options, 0.0)
+    taken, earned = read_taken(papers, scheme.marking, options.take, ())
+    papers.require_on(degree.scale, taken)
     require_allowed(scheme, papers, taken)
     target, notes = scheme.find_class(options.target), list(papers.notes)
     found, name = calibration.fit(degree.sit(taken, earned), target, rate), scheme.classes[target]
@@ -142,37 +157,14 @@ def calibrate(options: CalibrateOptions) -> Calibration:
     table = pd.DataFrame({"correlation": found.trials, "share": found.shares})
     error = found.error(rate, options.cohort) if options.cohort else None
     return Calibration(
-        table, found.roots[0], error, name, rate, notes=tuple(notes), sources=paths(papers, scheme)
+        table,
+        found.roots[0],
+        error,
+        name,
+        rate,
+        notes=tuple(notes),
+        sources=papers.sources + paths(scheme),
     )
-
-
-def open_degree(options: ForecastOptions) -> tuple[Scheme, Papers, Degree]:
-    """Raises any error that these options would give for every student."""
-    require_between("correlation_error", options.correlation_error or 0, 0, MOST_CORRELATION)
-    return _open(options, options.correlation)
-
-
-def _open(options: SittingOptions, rho: float | None) -> tuple[Scheme, Papers, Degree]:
-    scheme, papers = load_scheme(options.scheme), read_catalogue(options.papers, options)
-    if (rho := scheme.settings.correlation if rho is None else rho) is None:
-        raise InputError(
-            "A forecast needs the correlation between a student's marks. Give "
-            f"{mention('correlation')}, or put it in the scheme file. To get one, run `collegium "
-            "grades calibrate` with the share of students who get a class, or `collegium grades "
-            "fit` on students' marks.",
-            "correlation",
-        )
-    require_between("correlation", rho, 0, MOST_CORRELATION)
-    given = options.subject_correlation, scheme.settings.subject_correlation, rho
-    within = next(one for one in given if one is not None)
-    require_between("subject_correlation", within, rho, MOST_CORRELATION)
-    if within > rho and not any(papers.frame["subject"]):
-        raise InputError(
-            f"A correlation within subjects needs a subject column in {papers.source}.",
-            "subject_correlation",
-        )
-    scale = scheme.scale(options.continuous)
-    return scheme, papers, Degree(scheme, papers.arrays, scale, rho, within, options.seed)
 
 
 def _prior(options: ForecastOptions) -> Ability:
@@ -191,30 +183,17 @@ def _prior(options: ForecastOptions) -> Ability:
 def _forecast(
     scheme: Scheme, papers: Papers, sitting: Sitting, options: ForecastOptions
 ) -> Forecast:
-    prior, target, notes = _prior(options), scheme.find_class(options.target), list(papers.notes)
-    error = options.correlation_error
-    if error is None and options.correlation is None:
+    prior, target, error = (
+        _prior(options),
+        scheme.find_class(options.target),
+        options.correlation_error,
+    )
+    if error is None and options.correlation is None and papers.has_past:
         error = scheme.settings.correlation_error
-    earned = np.isfinite(sitting.earned)
-    marks = zip(sitting.taken[earned], sitting.earned[earned], strict=True)
-    if given := [f"{papers.names[paper]} {mark:g}" for paper, mark in marks]:
-        notes.append(Condition(f"Marks earned: {', '.join(given)}."))
-    if options.percentile is not None:
-        notes.append(Condition(f"For a student at percentile {options.percentile:g} of ability."))
-    if not scheme.limits and (left := np.delete(np.array(papers.names), sitting.taken).tolist()):
-        notes.append(Condition(f"Left out, as not taken: {words.some(left, 6)}."))
-    if sitting.earned_scores and prior.sd == 0:
-        notes.append("A percentile alone fixes ability, so the marks earned do not move it.")
-    for paper, (score, _) in sitting.earned_scores.items():
-        if abs(score) > SURPRISING and prior.sd > 0 and len(sitting.open):
-            notes.append(
-                f"The mark in {papers.names[sitting.taken[paper]]} is far outside that paper's "
-                "range, and pulls ability a long way. If it has another cause, set the "
-                "percentile of ability yourself."
-            )
-    for k in sitting.taken[sitting.open]:
-        if papers.flags[k] in ("thin data", "very narrow"):
-            notes.append(f"The figures for {papers.names[k]} may mislead: {papers.flags[k]}.")
+    if options.percentile is not None and not papers.has_past:
+        raise misused("percentile", f"is a place in a cohort, so it needs {mention('papers')}.")
+    if options.target_mean is not None:
+        require_between("target_mean", options.target_mean, *scheme.settings.scale)
     return Forecast(
         scheme,
         papers,
@@ -222,6 +201,36 @@ def _forecast(
         prior,
         target,
         error,
-        notes=tuple(notes),
-        sources=paths(papers, scheme),
+        options.target_mean,
+        notes=(*papers.notes, *_notes(scheme, papers, sitting, options)),
+        sources=papers.sources + paths(scheme),
     )
+
+
+def _notes(
+    scheme: Scheme, papers: Papers, sitting: Sitting, options: ForecastOptions
+) -> Iterator[str]:
+    prior, names = _prior(options), np.array(papers.names, object)
+    is_own = papers.column("own").any()
+    # A student's own file says what it holds, so only marks given beside it need stating.
+    stated = np.isfinite(sitting.earned) & ~(
+        is_own & (papers.column("mark")[sitting.taken] == sitting.earned)
+    )
+    marks = zip(names[sitting.taken[stated]], sitting.earned[stated], strict=True)
+    if given := [f"{name} {scheme.marking.shown(mark)}" for name, mark in marks]:
+        yield Condition(f"Marks earned: {', '.join(given)}.")
+    if options.percentile is not None:
+        yield Condition(f"For a student at percentile {options.percentile:g} of ability.")
+    if not (scheme.limits or is_own) and (left := np.delete(names, sitting.taken).tolist()):
+        yield Condition(f"Left out, as not taken: {words.some(left, 6)}.")
+    if len(sitting.marked) and prior.sd == 0:
+        yield "A percentile alone fixes ability, so the marks earned do not move it."
+    elif len(sitting.marked) and len(sitting.open):
+        for name in names[sitting.taken[sitting.marked[sitting.scores(prior).raised > 0.5]]]:
+            yield (
+                f"The mark in {name} is far below the others or that paper's range. It counts in "
+                "full, but lowers the forecast of the marks to come only a little."
+            )
+    for k in sitting.taken[sitting.open]:
+        if papers.flags[k] in ("thin data", "very narrow"):
+            yield f"The figures for {names[k]} may mislead: {papers.flags[k]}."

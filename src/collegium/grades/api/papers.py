@@ -45,7 +45,7 @@ def limits(papers: Source | Papers, scheme: SchemeSource, take: Names) -> dict[s
     >>> grades.limits(examples.path("papers.csv"), "oxford-ppe", ["Ethics", "Logic"])
     {'Take exactly 8 papers. You have 2.': False}
     """
-    scheme, papers, taken = _open(SittingOptions(papers, scheme=scheme, take=take))
+    scheme, papers, taken = _open(papers, scheme, take)
     evaluate = Evaluator(papers.arrays.slots(taken[None]), np.zeros((1, len(taken))))
     found: dict[str, bool] = {}
     for why, rule in scheme.limits:
@@ -73,11 +73,14 @@ def usual_papers(papers: Source | Papers, scheme: SchemeSource, take: Names = ()
     >>> len(grades.usual_papers(examples.path("papers.csv"), "oxford-ppe", "Ethics"))
     8
     """
-    scheme, papers, taken = _open(SittingOptions(papers, scheme=scheme, take=take))
+    scheme, papers, taken = _open(papers, scheme, take)
     chosen = usual_set(papers.arrays, scheme, scheme.scale(), pd.unique(taken))
     return [papers.names[k] for k in chosen]
 
 
-def _open(options: SittingOptions) -> tuple[Scheme, Papers, Ints]:
-    papers = read_catalogue(options.papers, options)
-    return load_scheme(options.scheme), papers, papers.find_all(options.take, "take")
+def _open(
+    papers: Source | Papers, scheme: SchemeSource, take: Names
+) -> tuple[Scheme, Papers, Ints]:
+    options, rules = SittingOptions(scheme=scheme, take=take), load_scheme(scheme)
+    papers = read_catalogue(papers, options, rules.marking)
+    return rules, papers, papers.find_all(options.take, "take")

@@ -8,9 +8,10 @@ import numpy as np
 
 from collegium.arrays import Flags, Floats, Ints
 from collegium.grades.model.evaluation import Evaluator, Slots
-from collegium.grades.model.rules import GROUP, TEST, Rule
+from collegium.grades.model.rules import COMPARISONS, GROUP, NUMBER, TEST, Rule
 
-MOST_PAPERS = 60
+MOST_PAPERS = 60  # that are chosen
+MOST_MARKS_EACH = 200
 MOST_CORRELATION = 0.99
 
 
@@ -28,11 +29,47 @@ class ClassRules:
         every = (part for _, rule in (*self.routes, *self.vetoes) for part in rule.walk())
         return list(dict.fromkeys(every))
 
+    @cached_property
+    def average(self) -> Rule:
+        """The first mean that a class asks for. Failing that, the mean of all marks."""
+        compared = (part.parts[0] for part in self.parts if part.op in (">=", ">"))
+        means = (one for one in compared if one.kind == NUMBER and one.uses("mean"))
+        return next(means, Rule("mean", NUMBER, (Rule("marks", GROUP),)))
+
+    @cached_property
+    def lowest_boundary(self) -> float:
+        """The least that any rule compares with a mark, or with an average of marks."""
+        pairs = (part.parts for part in self.parts if part.op in COMPARISONS)
+        return min(
+            (
+                bound.number
+                for value, bound in pairs
+                if bound.op == "constant"
+                and (value.kind == GROUP or value.uses("mean", "median", "min", "max"))
+            ),
+            default=np.inf,
+        )
+
+    @cached_property
+    def sizes(self) -> list[tuple[Rule, float]]:
+        """The limits that say how much a degree, or a year of it, holds: what they count, and how
+        many. Years come first."""
+        found = [
+            (rule.parts[0], rule.parts[1].number)
+            for _, limit in self.limits
+            for rule in limit.conjuncts()
+            if rule.op in ("==", ">=")
+            and rule.parts[0].op in ("count", "credits")
+            and rule.parts[0].parts[0].op in ("marks", "year")
+            and rule.parts[1].op == "constant"
+        ]
+        return sorted(found, key=lambda size: not size[0].uses("year"))
+
     def weights(self, slots: Slots) -> Floats:
         """[group, paper] all that the rules for classes can tell about one set of papers."""
         static = Evaluator(slots, np.zeros_like(slots.credits))
         groups = (part for part in self.parts if part.op in ("year", "subject", "paper"))
-        return np.vstack([slots.credits, *map(static, groups)])
+        return np.vstack([slots.credits, slots.ungraded, *map(static, groups)])
 
     def classify(self, evaluate: Evaluator) -> Ints:
         found = np.array(self.n_classes - 1, np.int8)

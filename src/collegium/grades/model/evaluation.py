@@ -40,6 +40,7 @@ class Slots(NamedTuple):
     year: Floats
     subject: Texts  # a key, the same for all spellings
     paper: Texts
+    ungraded: Floats  # credits that were earned with no mark, and so have no weight
 
 
 class Evaluator:
@@ -60,6 +61,10 @@ class Evaluator:
         if rule.kind == GROUP:
             return self._group(rule.op, *map(self, rule.parts))
         first = rule.parts[0]
+        if rule.op in ("count", "credits") and not rule.needs_marks and self.slots.ungraded.any():
+            credits, ungraded = self.slots.credits, self.slots.ungraded
+            every = self.slots._replace(credits=credits + ungraded, ungraded=0 * ungraded)
+            return Evaluator(every, self.marks)(rule)
         if first.kind == GROUP:
             return self._statistic(rule.op, self(first))
         if first.kind == TEST:

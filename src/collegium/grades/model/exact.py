@@ -19,16 +19,16 @@ Spectra = NDArray[np.complexfloating[Any, Any]]
 REACH = 7.0  # normal scores beyond which lies a chance of 1e-12
 
 
-def given_ability(cuts: Floats, ability: float, correlation: float) -> Floats:
+def given_ability(cuts: Floats, ability: float, loadings: Floats) -> Floats:
     """The cutpoints of each paper's own noise."""
-    return np.asarray((cuts - np.sqrt(correlation) * ability) / np.sqrt(1 - correlation))
+    return np.asarray((cuts - loadings[:, None] * ability) / np.sqrt(1 - loadings[:, None] ** 2))
 
 
 def masses(cuts: Floats) -> Floats:
-    """[paper, cell]"""
+    """[..., paper, cell]"""
     below = special.ndtr(cuts)
-    below[:, 0], below[:, -1] = 0, 1
-    return below[:, 1:] - below[:, :-1]
+    below[..., 0], below[..., -1] = 0, 1
+    return below[..., 1:] - below[..., :-1]
 
 
 def spectra(mass: Floats, band: Ints, multiples: Ints, period: int) -> Spectra:

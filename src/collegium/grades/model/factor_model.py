@@ -1,21 +1,22 @@
 """One student's marks in a set of papers, and the chance of each class. See the package's model."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from collegium.arrays import Floats, Ints
-from collegium.grades.model import exact, marginals
+from collegium.grades.model import evidence, exact, marginals
 from collegium.grades.model.automaton import Automaton, compile_rules
 from collegium.grades.model.classes import ClassRules
 from collegium.grades.model.evaluation import Evaluator, Slots
 from collegium.grades.model.marginals import Scale
-from collegium.grades.model.papers import PaperSet
+from collegium.grades.model.papers import PaperSet, Parts, slope_of
 
 SCRAMBLES, POINTS = 8, 4096
+SPREADS = np.linspace(-3.5, 2.5, 13)  # in sds of the log of a student's own spread
 
 
 class Ability(NamedTuple):
@@ -28,6 +29,15 @@ class Chances(NamedTuple):
     error: float  # the largest standard error of a class's chance; 0 on the exact path
 
 
+class Scores(NamedTuple):
+    """θ and then the open papers' z: a mixture of normals, one for each own spread."""
+
+    weights: Floats  # [spread]
+    means: Floats  # [spread, score]
+    covariances: Floats  # [spread, score, score]
+    raised: Floats  # [marked paper] how far its score was raised, as a disaster
+
+
 @dataclass(frozen=True, eq=False)
 class Degree:
     """What all sittings share."""
@@ -35,16 +45,29 @@ class Degree:
     scheme: ClassRules
     papers: PaperSet
     scale: Scale
+    bounds: Ints  # of the papers' shapes
     correlation: float
     subject_correlation: float
+    drift: float = 0.0  # δ
+    spread_doubt: float = 0.0  # the sd of log s
     seed: int = 0
 
-    def cuts(self, which: Ints) -> Floats:
-        mean, sd = self.papers.moments[:, which]
-        return marginals.cutpoints(mean, sd, self.scale)
+    def cuts(self, which: Ints, moments: Floats | None = None) -> Floats:
+        mean, sd = self.papers.moments[:, which] if moments is None else moments
+        mass = marginals.chances(mean, sd, self.scale, self.bounds, self.papers.under[which])
+        return marginals.cutpoints(mass, self.scale)
+
+    def loadings(self, which: Ints) -> Floats:
+        slopes = self.papers.slopes[which] * slope_of(np.sqrt(self.correlation))
+        return np.asarray(slopes / np.hypot(slopes, 1))
+
+    @property
+    def subject_share(self) -> float:
+        """Of what ability leaves."""
+        return (self.subject_correlation - self.correlation) / (1 - self.correlation)
 
     def compile(self, taken: Ints, earned: Floats, target: int | None = None) -> Automaton | None:
-        if self.subject_correlation > self.correlation:
+        if self.subject_share or self.spread_doubt or not self.papers.parts.plain[taken].all():
             return None
         return compile_rules(
             self.scheme, self.papers.slots(taken[None]), earned, self.scale, target
@@ -61,63 +84,99 @@ class Sitting:
     earned: Floats  # [paper] NaN where the paper is still open
     cuts: Floats  # [paper, edge]
     automaton: Automaton | None  # None for the Sobol path
+    _scores: dict[Ability, Scores] = field(default_factory=dict, init=False)
 
     @cached_property
     def slots(self) -> Slots:
         return self.degree.papers.slots(self.taken[None])
 
     @cached_property
+    def parts(self) -> Parts:
+        return Parts._make(one[self.taken] for one in self.degree.papers.parts)
+
+    @cached_property
     def open(self) -> Ints:
         return np.flatnonzero(np.isnan(self.earned))
 
-    def with_correlation(self, correlation: float) -> "Sitting":
-        """The subjects keep their share of what ability leaves."""
-        old = self.degree
-        share = (old.subject_correlation - old.correlation) / (1 - old.correlation)
-        within = correlation + share * (1 - correlation)
-        return replace(
-            self, degree=replace(old, correlation=correlation, subject_correlation=within)
-        )
-
-    def classify(self, marks: Floats) -> Ints:
-        found = self.degree.scheme.classify(Evaluator(self.slots, marks))
-        return np.broadcast_to(found, len(marks))
-
-    def scores(self, prior: Ability) -> tuple[Floats, Floats]:
-        """The mean and covariance of θ and then the open papers' z, given the marks earned."""
-        rho, within = self.degree.correlation, self.degree.subject_correlation
-        subject = self.slots.subject[0]
-        same = (subject[:, None] == subject) & (subject != "")
-        loading = np.append(1, np.full(len(subject), np.sqrt(rho)))
-        mean, covariance = loading * prior.mean, np.outer(loading, loading) * prior.sd**2
-        covariance[1:, 1:] += np.where(np.eye(len(subject)), 1 - rho, same * (within - rho))
-        for paper, (score, rounding_variance) in self.earned_scores.items():
-            gain = covariance[paper + 1] / (covariance[paper + 1, paper + 1] + rounding_variance)
-            mean = mean + gain * (score - mean[paper + 1])
-            covariance = covariance - np.outer(gain, covariance[paper + 1])
-        kept = np.append(0, self.open + 1)
-        return mean[kept], covariance[np.ix_(kept, kept)]
+    @cached_property
+    def marked(self) -> Ints:
+        """The papers whose marks say something of the student."""
+        return np.flatnonzero(~np.isnan(self.earned) & self.degree.papers.telling[self.taken])
 
     @cached_property
-    def earned_scores(self) -> dict[int, tuple[Floats, Floats]]:
-        scores = partial(marginals.scores_from_marks, scale=self.degree.scale)
-        marked = np.flatnonzero(~np.isnan(self.earned)).tolist()
-        return {paper: scores(self.cuts[paper], self.earned[paper]) for paper in marked}
+    def loadings(self) -> Floats:
+        return self.degree.loadings(self.taken)
+
+    @cached_property
+    def cells(self) -> Floats:
+        marked, scale = self.marked, self.degree.scale
+        return marginals.scores_from_marks(self.cuts[marked], self.earned[marked], scale)
+
+    def with_correlation(self, correlation: float) -> "Sitting":
+        within = correlation + self.degree.subject_share * (1 - correlation)
+        changed = replace(self.degree, correlation=correlation, subject_correlation=within)
+        return replace(self, degree=changed)
+
+    def evaluator(self, marks: Floats) -> Evaluator:
+        """`marks` is [sitting, paper]. The rules see them capped, and added up into modules."""
+        module, weight, floor, cap = self.parts
+        if not self.parts.plain.all():
+            counted = np.maximum(np.minimum(marks, cap), floor)
+            marks = counted @ (weight[:, None] * (module[:, None] == self.taken))
+        return Evaluator(self.slots, marks)
+
+    def classify(self, marks: Floats) -> Ints:
+        return np.broadcast_to(self.degree.scheme.classify(self.evaluator(marks)), len(marks))
+
+    def joint(self, prior: Ability, spreads: Floats) -> tuple[Floats, Floats]:
+        """The mean and [spread] covariances of θ as it will be, and then of every z."""
+        subject, loading = np.append("", self.slots.subject[0]), np.append(1, self.loadings)
+        to_come, noise = np.append(True, np.isnan(self.earned)), np.sqrt(1 - loading**2)
+        same = (subject[:, None] == subject) & (subject != "")
+        shared, drift = np.outer(loading, loading) * prior.sd**2, self.degree.drift
+        own = np.outer(noise, noise) * np.maximum(
+            np.eye(len(noise)), same * self.degree.subject_share
+        )
+        own += drift * shared * (to_come[:, None] == to_come)
+        return loading * prior.mean, (1 - drift) * shared + spreads[:, None, None] ** 2 * own
+
+    def scores(self, prior: Ability) -> Scores:
+        """Given the marks earned."""
+        if prior not in self._scores:
+            self._scores[prior] = self._conditioned(prior)
+        return self._scores[prior]
+
+    def _conditioned(self, prior: Ability) -> Scores:
+        doubt, seen, kept = self.degree.spread_doubt, self.marked + 1, np.append(0, self.open + 1)
+        nodes = SPREADS if doubt else np.zeros(1)
+        mean, joint = self.joint(prior, np.exp(doubt * nodes))
+        logs, raised = -(nodes**2) / 2, np.zeros(len(seen))
+        means, covariances = np.tile(mean[kept], (len(nodes), 1)), joint[:, kept[:, None], kept]
+        if len(seen):
+            among, across = joint[:, seen[:, None], seen], joint[:, seen[:, None], kept]
+            sites = evidence.observe(mean[seen], among, self.cells)
+            logs += sites.log_evidence
+            raised = sites.raised[logs.argmax()]
+            gain = np.linalg.solve(among + sites.variances[..., None] * np.eye(len(seen)), across)
+            means += np.einsum("sm,smk->sk", sites.values - mean[seen], gain)
+            covariances = covariances - gain.mT @ across
+        return Scores(special.softmax(logs), means, covariances, raised)
 
     def ability(self, prior: Ability) -> Ability:
-        if prior.sd == 0:
+        if prior.sd == 0 or not len(self.marked):
             return prior
-        mean, covariance = self.scores(prior)
-        return Ability(float(mean[0]), float(np.sqrt(covariance[0, 0])))
+        weights, means, covariances, _ = self.scores(prior)
+        mean = weights @ means[:, 0]
+        variance = weights @ (covariances[:, 0, 0] + (means[:, 0] - mean) ** 2)
+        return Ability(float(mean), float(np.sqrt(variance)))
 
     def abilities(self, prior: Ability, coarse: bool = False) -> tuple[Floats, Floats]:
         """Points and weights for averaging over θ: close enough to follow the steepest class."""
         mean, sd = self.ability(prior)
-        rho = self.degree.correlation
-        if sd == 0 or rho == 0:
+        if sd == 0 or self.degree.correlation == 0:
             return np.array([mean]), np.ones(1)
         spacing, reach = (1.2, 4.5) if coarse else (0.8, 6.8)
-        spacing /= np.sqrt(1 + len(self.open) * sd**2 * rho / (1 - rho))
+        spacing /= np.sqrt(1 + sd**2 * (slope_of(self.loadings[self.open]) ** 2).sum())
         z = spacing * np.arange(-(reach // spacing), reach // spacing + 1)
         return mean + sd * z, special.softmax(-0.5 * z**2)
 
@@ -128,41 +187,56 @@ class Sitting:
             return Chances(np.eye(count)[self.classify(self.earned[None])[0]], 0.0)
         if self.automaton is None:
             return self.by_sobol(prior, points)
-        cuts, rho = self.cuts[self.open], self.degree.correlation
+        cuts, loadings = self.cuts[self.open], self.loadings[self.open]
         found = sum(
-            weight * exact.chances(self.automaton, exact.given_ability(cuts, ability, rho))
+            weight * exact.chances(self.automaton, exact.given_ability(cuts, ability, loadings))
             for ability, weight in zip(*self.abilities(prior, points < POINTS), strict=True)
         )
         return Chances(np.asarray(found).clip(0, 1), 0.0)
 
     def by_sobol(self, prior: Ability, points: int = POINTS) -> Chances:
         """The spread between independent scrambles gives the error."""
-        mean, covariance = self.scores(prior)
-        # Largest component first, since Sobol's first coordinates are its most even.
-        values, vectors = np.linalg.eigh(covariance[1:, 1:] + 1e-7 * _tiebreak(len(self.open)))
-        vectors *= np.where(vectors.sum(axis=0) + 1e-3 * vectors[0] < 0, -1, 1)
-        root = (vectors * np.sqrt(values.clip(0)))[:, ::-1]
-        scores = mean[1:, None] + root @ _sobol(len(self.open), points, self.degree.seed)
-        marks = np.repeat(self.earned[:, None], scores.shape[1], axis=1)
-        for paper, row in zip(self.open, scores, strict=True):
-            marks[paper] = marginals.marks_from_scores(self.cuts[paper], row, self.degree.scale)
+        marks = self.draws(prior, _sobol(len(self.open) + 1, points, self.degree.seed))
         count = self.degree.scheme.n_classes
-        found = self.classify(marks.T).reshape(SCRAMBLES, points)
+        found = self.classify(marks).reshape(SCRAMBLES, points)
         shares = np.array([np.bincount(one, minlength=count) for one in found]) / points
         error = shares.std(axis=0, ddof=1).max() / np.sqrt(SCRAMBLES)
         return Chances(shares.mean(axis=0), float(max(error, 1 / found.size)))
 
+    def draws(self, prior: Ability, normals: Floats) -> Floats:
+        """[draw, paper] marks. `normals` has a row for each open paper, and one for the spread."""
+        if not len(self.open):
+            return self.earned[None]
+        weights, means, covariances, _ = self.scores(prior)
+        spread = np.searchsorted(special.ndtri(weights.cumsum()[:-1].clip(0, 1)), normals[-1])
+        scores = np.empty_like(normals[:-1])
+        for k, (mean, covariance) in enumerate(zip(means, covariances, strict=True)):
+            own = np.flatnonzero(spread == k) if len(weights) > 1 else slice(None)
+            scores[:, own] = mean[1:, None] + _root(covariance[1:, 1:]) @ normals[:-1, own]
+        marks = np.repeat(self.earned[:, None], scores.shape[1], axis=1)
+        for paper, row in zip(self.open, scores, strict=True):
+            marks[paper] = marginals.marks_from_scores(self.cuts[paper], row, self.degree.scale)
+        return marks.T
+
     def open_masses(self, prior: Ability) -> Floats:
         """[open paper, cell] each paper's own distribution."""
-        mean, covariance = self.scores(prior)
-        sd = np.sqrt(covariance.diagonal()[1:, None])
-        return exact.masses((self.cuts[self.open] - mean[1:, None]) / sd)
+        weights, means, covariances, _ = self.scores(prior)
+        sds = np.sqrt(covariances.diagonal(0, 1, 2))
+        each = exact.masses((self.cuts[self.open] - means[:, 1:, None]) / sds[:, 1:, None])
+        return np.tensordot(weights, each, 1)
 
 
-def _tiebreak(count: int) -> Floats:
-    """Equal eigenvalues would leave the axes arbitrary. This fixes them, so that nearby
-    forecasts use the same points and their differences are smooth."""
-    return np.diag(np.linspace(1, 0, count))
+def _root(covariance: Floats) -> Floats:
+    """Largest component first, since Sobol's first coordinates are its most even.
+
+    Equal eigenvalues would leave the axes arbitrary. A nudge fixes them, so that nearby forecasts
+    use the same points and their differences are smooth.
+    """
+    values, vectors = np.linalg.eigh(
+        covariance + 1e-7 * np.diag(np.linspace(1, 0, len(covariance)))
+    )
+    vectors *= np.where(vectors.sum(axis=0) + 1e-3 * vectors[0] < 0, -1, 1)
+    return np.asarray(vectors * np.sqrt(values.clip(0)))[:, ::-1]
 
 
 @lru_cache(maxsize=4)

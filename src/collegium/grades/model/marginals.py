@@ -1,7 +1,11 @@
-"""A paper's marks: a normal truncated to the scale, and rounded to its steps.
+"""A paper's marks: of all distributions with its mean and sd, the nearest to its shape.
 
-Papers are described by the mean and sd of the marks themselves, so the normal behind them has to
-be solved for. A normal score z becomes a mark through cutpoints, which is the Gaussian copula.
+    P(mark = x) ∝ shape(x) exp(a x + b x²)
+
+This is exponential tilting, as in the log-linear smoothing of test scores (Holland and Thayer
+2000). With a flat shape it is a normal truncated to the scale, or, where no such normal is wide
+enough, a curve that rises at both ends. A normal score z becomes a mark through cutpoints, which is
+the Gaussian copula.
 """
 
 from typing import NamedTuple
@@ -9,17 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from collegium.arrays import Floats
+from collegium.arrays import Floats, Ints
 
 CONTINUOUS_CELLS = 400
 FARTHEST = 37.0  # the normal score of the smallest chance that a float holds
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(64)
+RAREST = 1e-9  # no band is impossible, so any mean and sd stay within reach
+MOST_STEPS = 300
 
 
 class Scale(NamedTuple):
     lowest: float
     highest: float
     step: float  # 0 for continuous marks
+    letters: tuple[float, ...] = ()  # their points, worst first: then the only marks given
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -27,87 +33,132 @@ class Scale(NamedTuple):
         return self.lowest - self.step / 2, self.highest + self.step / 2
 
     @property
+    def span(self) -> float:
+        return self.highest - self.lowest
+
+    @property
     def edges(self) -> Floats:
-        """Of a cell for each mark, or of fine cells for continuous marks."""
-        low, high = self.ends
+        """Of a cell for each step, or of fine cells for continuous marks."""
         return np.linspace(
-            low, high, 1 + (round((high - low) / self.step) if self.step else CONTINUOUS_CELLS)
+            *self.ends, 2 + round(self.span / self.step) if self.step else 1 + CONTINUOUS_CELLS
         )
 
     @property
     def values(self) -> Floats:
+        """Of the cells."""
         edges = self.edges
         return np.asarray((edges[1:] + edges[:-1]) / 2).round(9)
 
     @property
-    def narrowest(self) -> float:
-        """The least sd that the cells can hold."""
-        return float(0.55 * (self.edges[1] - self.edges[0]))
+    def marks(self) -> Floats:
+        """Those that a paper can get."""
+        return np.array(self.letters) if self.letters else self.values
 
-    def widest(self, mean: Floats) -> Floats:
-        """The largest sd that a truncated normal can have: nearly that of an exponential."""
-        low, high = self.ends
-        rate = np.geomspace(1e4, 1e-2, 300)
-        means = 1 / rate - np.exp(-rate) / -np.expm1(-rate)
-        sds = np.sqrt(1 / rate**2 - np.exp(-rate) / np.expm1(-rate) ** 2)
-        room = np.minimum(mean - low, high - mean) / (high - low)
-        return np.asarray(0.99 * (high - low) * np.interp(room, means, sds))
+    def nearest(self, marks: Floats) -> Ints:
+        """Their places among `marks`: the first, where letters share their points."""
+        distinct, first = np.unique(self.marks, return_index=True)
+        return np.asarray(first[np.searchsorted((distinct[1:] + distinct[:-1]) / 2, marks)])
+
+    def sd_range(self, mean: Floats) -> tuple[Floats, Floats]:
+        """From marks only on each side of the mean, to marks only at the ends of the scale."""
+        marks = self.marks
+        above = np.searchsorted(marks, mean).clip(1, len(marks) - 1)
+        least, most = (
+            np.sqrt(((mean - low) * (high - mean)).clip(0))
+            for low, high in ((marks[above - 1], marks[above]), (marks[0], marks[-1]))
+        )
+        return least, most
+
+    def inside(self, mean: Floats, sd: Floats, margin: float = 1e-7) -> tuple[Floats, Floats]:
+        """The nearest moments at which every mark has some chance. `margin` is a share."""
+        marks = self.marks
+        mean = mean.clip(marks[0] + margin * self.span, marks[-1] - margin * self.span)
+        least, most = self.sd_range(mean)
+        room = margin * (most - least)
+        return mean, sd.clip(least + room, most - room)
 
 
-def latent(mean: Floats, sd: Floats, scale: Scale) -> tuple[Floats, Floats]:
-    """The μ and σ that give these moments, by Newton's method on exp(a x + b x²).
+def tilt(log_shape: Floats, mean: Floats, sd: Floats, marks: Floats) -> Floats:
+    """[paper, mark] log chances with these moments, by Newton's method with step halving.
 
-    Rounding adds step² / 12 to the variance (Sheppard's correction).
+    For x in sds from the mean, (a, b) minimise log Σ shape · exp(a x + b (x² − 1)).
     """
-    spread = np.sqrt(sd**2 - scale.step**2 / 12)
-    low, high = (((end - mean) / spread).clip(-16, 16)[:, None] for end in scale.ends)
-    a, b = np.zeros_like(mean), np.full_like(mean, -0.5)
-    left = np.flatnonzero(np.minimum(-low, high) < 7)  # the others do not feel the ends
-    for _ in range(40):
-        if not len(left):
+    x = (marks - mean[:, None]) / sd[:, None]
+    excess, found = x * x - 1, np.empty(x.shape)
+    trial, cost = log_shape, np.full(len(x), np.inf)
+    left, best, step = np.arange(len(x)), log_shape, np.zeros(x.shape)
+    for _ in range(MOST_STEPS):
+        top = trial.max(axis=1, keepdims=True)
+        mass = np.exp(trial - top)
+        total = mass.sum(axis=1, keepdims=True)
+        mass /= total
+        reached = (top + np.log(total))[:, 0]
+        better = reached <= cost + 1e-12
+        best, cost = np.where(better[:, None], trial, best), np.where(better, reached, cost)
+        found[left] = best - cost[:, None]
+
+        first, second = np.vecdot(mass, x), np.vecdot(mass, excess)
+        going = ~better | (np.abs(first) + np.abs(second) > 1e-8)
+        if not going.any():
             break
-        x = low[left] + (high - low)[left] * (_NODES + 1) / 2
-        squares = x * x
-        mass = _WEIGHTS * np.exp(a[left, None] * x + b[left, None] * squares)
-        mass /= mass.sum(axis=1, keepdims=True)
-        m1, m2, m3, m4 = (np.vecdot(w, p) for w in (mass, mass * squares) for p in (x, squares))
-        v11, v12, v22 = m2 - m1**2, m3 - m1 * m2, m4 - m2**2
-        db = (v11 * (1 - m2) + v12 * m1) / (v11 * v22 - v12**2)
-        db = np.minimum(db, -0.9 * b[left] - 1e-5)  # b < 0 keeps it a normal
-        da = -(m1 + v12 * db) / v11
-        a[left] += da
-        b[left] += db
-        left = left[np.abs(da) + np.abs(db) > 1e-6]
-    return mean - spread * a / (2 * b), spread / np.sqrt(-2 * b)
+        v11, v12, v22 = covariances(mass, x - first[:, None], excess - second[:, None])
+        determinant = (v11 * v22 - v12**2).clip(1e-30)
+        a, b = (
+            (v12 * second - v22 * first) / determinant,
+            (v12 * first - v11 * second) / determinant,
+        )
+        size = np.maximum(1, (np.abs(a) + np.abs(b)) / 3)
+        newton = (a / size)[:, None] * x + (b / size)[:, None] * excess
+        step = np.where(better[:, None], newton, step / 2)
+        left, x, excess, best, cost, step = (
+            one[going] for one in (left, x, excess, best, cost, step)
+        )
+        trial = best + step
+    return found
 
 
-def tails(mu: Floats, sigma: Floats, edges: Floats, scale: Scale) -> tuple[Floats, Floats]:
-    """[paper, edge] the chances of falling below and above, each accurate when small."""
-    low, high = scale.ends
-    # Mirror where needed so that the scale lies in the lower tail, where log Φ is precise.
-    sign = np.where(mu < (low + high) / 2, -1.0, 1.0)[:, None]
-    points = np.concatenate([[low, high], edges])
-    logs = special.log_ndtr(sign * (points - mu[:, None]) / sigma[:, None])
-    bottom, top = logs[:, :2].min(axis=1, keepdims=True), logs[:, :2].max(axis=1, keepdims=True)
-    inner, whole = logs[:, 2:].clip(bottom, top), np.expm1(bottom - top)
-    under = np.exp(inner - top) * np.expm1(bottom - inner) / whole
-    over = np.expm1(inner - top) / whole
-    return np.where(sign > 0, under, over), np.where(sign > 0, over, under)
+def covariances(mass: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
+    """[paper] the variances and covariance of two centred functions of the mark."""
+    weighted = mass * first
+    v11, v12 = np.vecdot(weighted, first), np.vecdot(weighted, second)
+    return v11 + 1e-12, v12, np.vecdot(mass * second, second) + 1e-12
 
 
-def cutpoints(mean: Floats, sd: Floats, scale: Scale) -> Floats:
+def bell(mean: Floats, sd: Floats, marks: Floats) -> Floats:
+    """[paper, mark] the log of a flat shape, tilted most of the way to these moments."""
+    # However small the sd, the nearest marks must start with some chance.
+    width = np.maximum(sd, np.diff(marks).max() / 3)
+    return np.asarray(-0.5 * ((marks - mean[:, None]) / width[:, None]) ** 2)
+
+
+def moments(mass: Floats, marks: Floats) -> tuple[Floats, Floats]:
+    mean = mass @ marks
+    return mean, np.sqrt(np.vecdot(mass, (marks - mean[:, None]) ** 2))
+
+
+def chances(mean: Floats, sd: Floats, scale: Scale, bounds: Ints, under: Floats) -> Floats:
+    """[paper, mark]. A shape is the share `under` each of some `bounds`, which count the marks
+    below them. It is flat where those shares are NaN."""
+    marks, (mean, sd) = scale.marks, scale.inside(mean, sd)
+    log_shape, shaped = bell(mean, sd, marks), ~np.isnan(under).all(axis=1)
+    if shaped.any():
+        # Within a band, marks follow the bell near its centre and are level far from it.
+        within, starts = np.exp(log_shape[shaped]) + 0.01, np.append(0, bounds)
+        shares = np.diff(under[shaped], prepend=0, append=1).clip(RAREST)
+        shares /= np.add.reduceat(within, starts, axis=1)
+        log_shape[shaped] = np.log(within * shares.repeat(np.diff(starts, append=len(marks)), 1))
+    return np.exp(tilt(log_shape, mean, sd, marks))
+
+
+def cutpoints(mass: Floats, scale: Scale) -> Floats:
     """[paper, edge] the normal score at each edge of the scale's cells."""
-    aim_mean, aim_sd, values = mean, sd, scale.values
-    # Sheppard's correction is rough at the ends of the scale, so aim off by what it misses.
-    for _ in range(3 if scale.step else 1):
-        under, over = tails(*latent(aim_mean, aim_sd, scale), scale.edges, scale)
-        mass = np.diff(under, axis=1)
-        found = mass @ values
-        aim_mean = aim_mean + mean - found
-        aim_sd = aim_sd + sd - np.sqrt(np.vecdot(mass, (values - found[:, None]) ** 2))
-        aim_sd = aim_sd.clip(scale.narrowest * 0.9)
-    scores = special.ndtri(np.minimum(under, over).clip(0)) * np.where(under < over, 1, -1)
-    return np.asarray(scores.clip(-FARTHEST, FARTHEST))
+    none = np.zeros((len(mass), 1))
+    under = np.hstack([none, mass.cumsum(axis=1)])
+    over = np.hstack([mass[:, ::-1].cumsum(axis=1)[:, ::-1], none])  # accurate when small
+    scores = special.ndtri(np.minimum(under, over)) * np.where(under < over, 1, -1)
+    return np.asarray(scores.clip(-FARTHEST, FARTHEST))[
+        :, np.searchsorted(scale.marks, scale.edges)
+    ]
 
 
 def marks_from_scores(cuts: Floats, scores: Floats, scale: Scale) -> Floats:
@@ -117,10 +168,10 @@ def marks_from_scores(cuts: Floats, scores: Floats, scale: Scale) -> Floats:
     return np.interp(scores, cuts, scale.edges)
 
 
-def scores_from_marks(cuts: Floats, marks: Floats, scale: Scale) -> tuple[Floats, Floats]:
-    """One paper's normal scores, and the variance that rounding leaves in them."""
+def scores_from_marks(cuts: Floats, marks: Floats, scale: Scale) -> Floats:
+    """[(low, high), paper] the normal scores that would have given each paper its mark."""
     edges = scale.edges
-    inner = cuts.copy()  # the end cells reach to infinity, so use their middle chances
-    inner[[0, -1]] = cuts[[1, -2]] + np.array([-1, 1]) * 1.4 / np.maximum(np.abs(cuts[[1, -2]]), 1)
-    low, high = (np.interp(marks + side * scale.step / 2, edges, inner) for side in (-1, 1))
-    return (low + high) / 2, (high - low) ** 2 / 12
+    centres = scale.marks[scale.nearest(marks)] if scale.letters else marks
+    sides = np.array([-0.5, 0.5]) * (edges[1] - edges[0])
+    found = [np.interp(mark + sides, edges, own) for mark, own in zip(centres, cuts, strict=True)]
+    return np.reshape(found, (-1, 2)).T

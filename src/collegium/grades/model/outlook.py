@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from collegium.arrays import Flags, Floats, Ints, Texts
-from collegium.grades.model import marginals
 from collegium.grades.model.classes import MOST_CORRELATION
-from collegium.grades.model.factor_model import Ability, Sitting
+from collegium.grades.model.factor_model import POINTS, Ability, Sitting
 from collegium.grades.model.search import Goal, swaps
 
 CURVE = np.linspace(-3, 3, 25)
 CURVE_POINTS = 1024
+DRAWS = 40_000
 MOST_SWAPS = 8
 
 
@@ -24,28 +25,26 @@ def curve(sitting: Sitting) -> Floats:
     return np.array([sitting.chances(Ability(one, 0), CURVE_POINTS).classes for one in CURVE])
 
 
-def even_chance(by_ability: Floats) -> list[float | None]:
-    """For each class, the percentile with an even chance of it or better: 0 if any will do."""
-    found: list[float | None] = []
-    for chance in by_ability.cumsum(axis=1).T[:-1]:
-        scores = np.maximum.accumulate(special.ndtri(chance.clip(1e-9, 1 - 1e-9)))
-        ability = np.interp(0, scores, CURVE, left=-np.inf)
-        found.append(None if scores[-1] < 0 else float(100 * special.ndtr(ability)))
-    return found
+def even_chance(by_ability: Floats) -> Floats:
+    """For each class but the last, the percentile with an even chance of it or better: 0 or 100
+    if that lies beyond the curve."""
+    scores = np.maximum.accumulate(special.ndtri(by_ability.cumsum(axis=1).clip(1e-9, 1 - 1e-9)))
+    found = [np.interp(0, own, CURVE, left=-np.inf, right=np.inf) for own in scores.T[:-1]]
+    return np.asarray(100 * special.ndtr(found))
 
 
 def intervals(sitting: Sitting, prior: Ability, correlation_error: float | None) -> Floats | None:
-    """[class, end] 90% intervals from the errors that are known, by the delta method on Φ⁻¹."""
-    degree, scale = sitting.degree, sitting.degree.scale
+    """[(the class, it or better), class, end] 90% intervals from the errors that are known, by the
+    delta method on Φ⁻¹."""
+    degree = sitting.degree
     moments, errors = (
         part[:, sitting.taken] for part in (degree.papers.moments, degree.papers.errors)
     )
 
     def moved(which: int, paper: int, sign: int) -> Sitting:
-        mean, sd = moments[:, paper, None] + sign * errors[which, paper] * np.eye(2)[which, :, None]
-        mean = mean.clip(scale.lowest + scale.narrowest, scale.highest - scale.narrowest)
+        shifted = moments[:, paper] + sign * errors[which, paper] * np.eye(2)[which]
         cuts = sitting.cuts.copy()
-        cuts[paper] = marginals.cutpoints(mean, sd.clip(scale.narrowest, scale.widest(mean)), scale)
+        cuts[paper] = degree.cuts(sitting.taken[[paper]], shifted[:, None])
         return replace(sitting, cuts=cuts)
 
     pairs = [
@@ -59,12 +58,43 @@ def intervals(sitting: Sitting, prior: Ability, correlation_error: float | None)
     if not pairs:
         return None
 
-    def scores(one: Sitting, points: int = CURVE_POINTS) -> Floats:
-        return np.asarray(special.ndtri(one.chances(prior, points).classes.clip(1e-4, 1 - 1e-4)))
+    def chances(one: Sitting, points: int) -> Floats:
+        found = one.chances(prior, points).classes
+        return np.array([found, found.cumsum().clip(0, 1)])
+
+    def scores(one: Sitting) -> Floats:
+        return np.asarray(special.ndtri(chances(one, CURVE_POINTS).clip(1e-4, 1 - 1e-4)))
 
     spread = np.sqrt(sum(((scores(up) - scores(down)) / 2) ** 2 for up, down in pairs))
-    centre = special.ndtri(sitting.chances(prior).classes)
-    return np.asarray(special.ndtr(centre[:, None] + 1.645 * np.outer(spread, [-1, 1])))
+    centre = special.ndtri(chances(sitting, POINTS))
+    return np.asarray(special.ndtr(centre[..., None] + 1.645 * np.multiply.outer(spread, [-1, 1])))
+
+
+class Means(NamedTuple):
+    """By credit. A forecast one is its expected value, and then the ends of its 90% interval."""
+
+    so_far: float | None
+    to_come: Floats | None
+    final: Floats  # of the average that the rules use
+
+
+def means(sitting: Sitting, prior: Ability) -> Means:
+    """From draws in opposite pairs. Sobol's would take longer to load than these take to make."""
+    degree, done = sitting.degree, ~np.isnan(sitting.earned)
+    half = np.random.default_rng(degree.seed).standard_normal((len(sitting.open) + 1, DRAWS // 2))
+    marks = sitting.draws(prior, np.hstack([half, -half]))
+    weights = degree.papers.details.credits[sitting.parts.module] * sitting.parts.weight
+
+    def summary(values: Floats) -> Floats:
+        ends = np.quantile(values, [0.05, 0.95], method="inverted_cdf")
+        return np.append(values.mean(), ends).round(6)
+
+    before, after = weights * done, weights * ~done
+    return Means(
+        round(float(marks[0] @ before / before.sum()), 9) if before.any() else None,
+        summary(marks @ after / after.sum()) if after.any() else None,
+        summary(sitting.evaluator(marks)(degree.scheme.average)),
+    )
 
 
 def expectation(sitting: Sitting, prior: Ability, of: Callable[[Floats], Floats | Flags]) -> Floats:
@@ -72,21 +102,6 @@ def expectation(sitting: Sitting, prior: Ability, of: Callable[[Floats], Floats 
     result = of(sitting.earned).astype(float)
     result[sitting.open] = sitting.open_masses(prior) @ of(sitting.degree.scale.values)
     return result
-
-
-def marks_needed(sitting: Sitting) -> list[tuple[str, float]]:
-    """For each class, the lowest mark that earns it or better if every open paper gets it."""
-    scale = sitting.degree.scale
-    levels = (
-        scale.values if scale.step else np.linspace(scale.lowest, scale.highest, 10_001).round(6)
-    )
-    found = sitting.classify(np.where(np.isnan(sitting.earned), levels[:, None], sitting.earned))
-    rows = []
-    for index in range(sitting.degree.scheme.n_classes - 1):
-        enough = found <= index
-        status = "already safe" if enough.all() else "possible" if enough.any() else "out of reach"
-        rows.append((status, levels[enough.argmax()] if status == "possible" else np.nan))
-    return rows
 
 
 def spare_papers(sitting: Sitting) -> Ints:
@@ -110,7 +125,7 @@ def routes(sitting: Sitting, subject: Texts) -> Iterator[tuple[tuple[str, ...], 
     pool = frame.iloc[np.append(spare_papers(sitting), sitting.taken[sitting.open])].fillna(
         {"year": 0}
     )
-    pool = pool[pool["subject"] != ""]
+    pool = pool[(pool["subject"] != "") & ~papers.assumed[pool.index]]
     by_subject = pool.groupby("subject")[["mean", "sd"]]
     oddness = (pool[["mean", "sd"]] - by_subject.transform("median")).abs().sum(axis=1)
     pool = pool.assign(oddness=oddness).sort_values(
@@ -120,7 +135,8 @@ def routes(sitting: Sitting, subject: Texts) -> Iterator[tuple[tuple[str, ...], 
     ranked = dict.fromkeys(
         [*own[own != ""].value_counts().index, *pool["subject"].value_counts().index]
     )
-    subjects = sorted(list(ranked)[:4]) if len(sitting.open) and len(ranked) > 1 else []
+    is_free = len(sitting.open) and sitting.parts.plain[sitting.open].all()
+    subjects = sorted(list(ranked)[:4]) if is_free and len(ranked) > 1 else []
     for route in (
         one for size in range(len(subjects), 0, -1) for one in combinations(subjects, size)
     ):

@@ -28,6 +28,11 @@ class Rule(NamedTuple):
         for part in self.parts:
             yield from part.walk()
 
+    def conjuncts(self) -> list["Rule"]:
+        return (
+            [one for part in self.parts for one in part.conjuncts()] if self.op == "and" else [self]
+        )
+
     def uses(self, *ops: str) -> bool:
         return any(part.op in ops for part in self.walk())
 

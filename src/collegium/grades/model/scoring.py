@@ -1,8 +1,8 @@
 """Fit papers to their history, by Fisher scoring under the pooled model.
 
-Each row has its own mean and log sd. Its bands are multinomial under the truncated normal with
-those moments, and a reported mean and sd have their usual sampling errors. Where a row has both,
-each counts half, since they describe the same students.
+Each row has its own mean and log sd, of the core of its marks (see `shapes`). Its bands are
+multinomial, and a reported mean and sd have their usual sampling errors. Where a row has both, each
+counts half, since they describe the same students. Between steps, the shared shape takes one too.
 """
 
 from dataclasses import dataclass, replace
@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from collegium.arrays import Flags, Floats, Ints
-from collegium.grades.model import marginals, pooling
+from collegium.grades.model import marginals, pooling, shapes
 from collegium.grades.model.marginals import Scale
 from collegium.grades.model.pooling import Estimate, Layout
+from collegium.grades.model.shapes import Shape
 
 MOST_ROUNDS = 40
+MARGIN = 0.004  # from impossible moments, as a share of their range
 # Typical sds of subject, paper, trend and year: for means (as a share of the scale) and log sds.
 TYPICAL = np.array([[0.04, 0.05, 0.003, 0.02], [0.2, 0.25, 0.015, 0.12]])
 
@@ -27,115 +29,153 @@ class History:
     size: Floats  # [row] students
     mean: Floats  # [row] NaN where not reported
     sd: Floats
-    edges: Floats  # [band, end] of the value before rounding
-    inside: Floats  # [band, band] 1 where the second subdivides the first
-    counts: Floats  # [row, band] NaN where unknown
-    rest: Floats  # [row] students in no known band; NaN if that is unknown
-
-    @classmethod
-    def of_moments(cls, size: Floats, mean: Floats, sd: Floats) -> "History":
-        return cls(
-            size, mean, sd, np.empty((0, 2)), np.empty((0, 0)), np.empty((len(size), 0)), 0 * size
-        )
+    counts: Floats  # [row, band] the last has those in no known band, or NaN if that is unknown
+    band: Ints  # [row, mark] the band that holds each
+    selection: Floats  # [row, (mean, log sd)] how far the takers differ from all students
+    bins: Ints  # the first mark of each stretch whose weight the bands can tell
 
     @property
     def has_bands(self) -> Flags:
-        return np.asarray(np.nansum(self.counts, axis=1) > 0)
+        return np.asarray(self.counts[:, :-1].sum(axis=1) > 0)
 
     def take(self, rows: Ints) -> "History":
-        by_row = ("size", "mean", "sd", "counts", "rest")
+        by_row = ("size", "mean", "sd", "counts", "band", "selection")
         return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
+
+    def by_band(self, by_mark: Floats) -> Floats:
+        place = self.band + self.counts.shape[1] * np.arange(len(self.band))[:, None]
+        sums = np.bincount(place.ravel(), by_mark.ravel(), self.counts.size)
+        return np.asarray(sums, float).reshape(self.counts.shape)
+
+    def completed(self, chances: Floats) -> Floats:
+        """[row, band] the counts, with as many in no known band as these chances expect."""
+        listed, rest = self.counts[:, :-1], self.counts[:, -1]
+        expected = listed.sum(axis=1) * chances[:, -1] / (1 - chances[:, -1]).clip(0.05)
+        rest = np.where(np.isnan(rest), expected, rest) * self.has_bands
+        return np.column_stack([listed, rest])
+
+    def by_mark(self, mass: Floats) -> Floats:
+        """[row, mark] each band's students, shared among its marks as `mass` expects."""
+        chances = self.by_band(mass).clip(1e-200)
+        ratios: Floats = self.completed(chances) / chances
+        return mass * np.take_along_axis(ratios, self.band, axis=1)
 
 
 class Fitted(NamedTuple):
-    mean: Estimate
+    mean: Estimate  # of the core
     log_sd: Estimate
-    row_means: Floats  # what each row says alone, roughly
+    mass: Floats  # [paper, mark] next year's chances
+    row_means: Floats  # what each row says alone
 
 
 def fit_history(history: History, layout: Layout, scale: Scale) -> Fitted:
-    typical = TYPICAL * np.array([[np.ptp(scale.ends)], [1]])
+    marks, typical = scale.marks, TYPICAL * np.array([[scale.span], [1]])
     rough, centre = _rough(history, scale)
-    current, sds = np.repeat(centre[:, None], len(rough), axis=1), typical.copy()
-    current[0] = (rough + centre[0]) / 2
+    shape = Shape.first(history.bins, marks, centre[0], bool(history.has_bands.any()))
+    origin = centre[:, None] + history.selection.T
+    current, sds = np.array([(rough + centre[0]) / 2, origin[1]]), typical.copy()
+    current = _inside(current, scale)
+    log_core = marginals.bell(current[0], np.exp(current[1]), marks)
     for done in range(MOST_ROUNDS):
-        current = np.array(feasible(current[0], current[1], scale))
-        score, information = _score(history, current, scale)
-        information = information.clip(1e-9)
+        log_core = marginals.tilt(log_core, current[0], np.exp(current[1]), marks)
+        mass, core = shape.mixed(np.exp(log_core), np.exp(current[1]))
+        scores, informations = _score(history, _slopes(current, core, mass, marks), mass, marks)
+        score, information = scores[:2], informations[:2].clip(1e-9)
         limit = np.array([3 * np.exp(current[1]), np.ones(len(rough))])
-        observed = current - centre[:, None] + (score / information).clip(-limit, limit)
+        observed = current - origin + (score / information).clip(-limit, limit)
         if done in (1, 3, 6, 10):
             parts = zip(observed, information, sds, typical, strict=True)
             sds = np.array([pooling.likeliest_sds(layout, *one) for one in parts])
         parts = zip(observed, information, sds, typical, strict=True)
         found = [pooling.estimate(layout, *one) for one in parts]
-        aim = feasible(found[0].rows + centre[0], found[1].rows + centre[1], scale)
-        step = np.array(aim) - current
-        current += step * (1 if done < 4 else 0.6)
-        if done >= 6 and np.quantile(np.abs(step) * np.sqrt(information), 0.99) < 0.02:
+        step = _inside(np.array([one.rows for one in found]) + origin, scale) - current
+        moved = np.quantile(np.abs(step) * np.sqrt(information), 0.99)
+        if done >= 6 and moved < 0.02:
             break
-    mean, log_sd = (
-        one._replace(papers=one.papers + c) for one, c in zip(found, centre, strict=True)
-    )
+        current = _inside(current + step * (1 if done < 4 else 0.6), scale)
+        if shape.odds and done >= 2:
+            before, of_tail = shape, (scores[2].sum(), informations[2].sum())
+            shape = shape.updated(history.by_mark(mass), mass, *of_tail)
+            log_core += shape.by_mark(np.log(shape.weights / before.weights))
+
+    mean, log_sd = _inside(np.array([one.papers for one in found]) + centre[:, None], scale)
+    start = marginals.bell(mean, np.exp(log_sd), marks) + shape.by_mark(np.log(shape.weights))
+    ahead = shape.mixed(np.exp(marginals.tilt(start, mean, np.exp(log_sd), marks)), np.exp(log_sd))[
+        0
+    ]
+    students = history.by_mark(mass)
+    if shape.odds:
+        ahead *= shape.by_mark(_factors(shape.by_bin(students), shape.by_bin(mass), layout))
+    alone = students @ marks / students.sum(axis=1).clip(1e-9)
     return Fitted(
-        mean, log_sd, np.where(np.isnan(history.mean), observed[0] + centre[0], history.mean)
+        found[0],
+        found[1],
+        ahead / ahead.sum(axis=1, keepdims=True),
+        np.where(np.isnan(history.mean), alone, history.mean),
     )
 
 
-def feasible(mean: Floats, log_sd: Floats, scale: Scale) -> tuple[Floats, Floats]:
-    """The nearest moments that a truncated normal on this scale can have."""
-    room = 1.2 * scale.narrowest
-    mean = mean.clip(scale.lowest + room, scale.highest - room)
-    return mean, log_sd.clip(np.log(1.02 * scale.narrowest), np.log(0.98 * scale.widest(mean)))
+def _inside(moments: Floats, scale: Scale) -> Floats:
+    mean, sd = scale.inside(moments[0], np.exp(moments[1]), MARGIN)
+    return np.array([mean, np.log(sd)])
 
 
-def band_chances(history: History, mean: Floats, sd: Floats, scale: Scale) -> Floats:
-    """[row, band] with the known parts taken out of each band, and a last column for the rest."""
-    points, index = np.unique(history.edges, return_inverse=True)
-    under, over = marginals.tails(*marginals.latent(mean, sd, scale), points, scale)
-    low, high = index.reshape(-1, 2).T
-    chances = np.where(
-        under[:, low] < 0.5, under[:, high] - under[:, low], over[:, low] - over[:, high]
+def _factors(found: Floats, chances: Floats, layout: Layout) -> Floats:
+    """[paper, bin] its subject's departure from the shared shape, times its own from that."""
+    sizes = found.sum(axis=1, keepdims=True)
+    every, expected = (shapes.totals(one, layout.paper) for one in (found, sizes * chances))
+    by_subject = shapes.departures(every, expected, layout.subject)[layout.subject]
+    chances = chances * by_subject[layout.paper]
+    chances /= chances.sum(axis=1, keepdims=True)
+    return by_subject * shapes.departures(found, sizes * chances, layout.paper)
+
+
+def _slopes(current: Floats, core: Floats, mass: Floats, marks: Floats) -> Floats:
+    """[(mean, log sd, log odds of the tail), row, mark] how each moves the chances.
+
+    In an exponential family, a moment moves each chance by its regression on the two statistics.
+    """
+    sd, kept = np.exp(current[1]), core.sum(axis=1, keepdims=True)
+    x = (marks - current[0][:, None]) / sd[:, None]
+    excess = x * x - 1
+    v11, v12, v22 = marginals.covariances(core / kept, x, excess)
+    determinant = (v11 * v22 - v12**2).clip(1e-12)
+    by_mean, by_sd = (
+        core * ((a / determinant)[:, None] * x + (b / determinant)[:, None] * excess)
+        for a, b in ((v22 / sd, -v12 / sd), (-2 * v12, 2 * v11))
     )
-    known = ~np.isnan(history.counts)
-    chances = (chances - (chances * known) @ history.inside.T) * known
-    return np.column_stack([chances, 1 - chances.sum(axis=1)]).clip(1e-200)
+    by_odds = kept * mass - core
+    return np.array([by_mean, by_sd + 2 * by_odds, by_odds])
 
 
-def _score(history: History, current: Floats, scale: Scale) -> tuple[Floats, Floats]:
-    """[2, row] the slope of the log-likelihood in the mean and the log sd, and the information."""
-    mean, sd, size = current[0], np.exp(current[1]), history.size
-    reported = ~np.isnan([history.mean, history.sd])
-    information = reported * np.array([size / sd**2, 2 * (size - 1).clip(0)])
-    score = information * np.nan_to_num([history.mean - mean, ((history.sd / sd) ** 2 - 1) / 2])
-    banded = history.has_bands
-    if not banded.any():
-        return score, information
-
-    h = 1e-4
-    chances, *moved = (
-        band_chances(history, *moments, scale)
-        for moments in ((mean, sd), (mean + h, sd), (mean, sd * np.exp(h)))
+def _score(history: History, slopes: Floats, mass: Floats, marks: Floats) -> tuple[Floats, Floats]:
+    """[parameter, row] the slope of the log-likelihood, and the information."""
+    mean, sd = marginals.moments(mass, marks)
+    squares, banded = (marks - mean[:, None]) ** 2, history.has_bands
+    # Only bands can show that the tails are heavy, which makes a reported sd less sure.
+    kurtosis = np.where(banded, np.vecdot(mass * squares, squares) / sd**4, 3).clip(1.1)
+    gaps = np.array([history.mean - mean, history.sd**2 - sd**2])
+    precision = np.array(
+        [history.size / sd**2, (history.size - 1).clip(0) / (kurtosis - 1) / sd**4]
     )
-    listed = np.nansum(history.counts, axis=1)
-    expected = listed * chances[:, -1] / (1 - chances[:, -1]).clip(0.05)
-    rest = np.where(np.isnan(history.rest), expected, history.rest)
-    counts = np.column_stack([np.nan_to_num(history.counts), rest]) * banded[:, None]
-    # Rounding errors in a chance of nothing must not pass for information.
-    slopes = np.log(np.array(moved) / chances) / h * ((counts > 0) | (chances > 1e-9))
-    share = np.where(reported, 0.5, 1.0)
-    own = np.where(banded, 0.5, 1.0)
-    by_bands = counts.sum(axis=1) * (chances * slopes**2).sum(axis=2)
-    return own * score + share * (counts * slopes).sum(axis=2), own * information + share * by_bands
+    precision *= ~np.isnan(gaps) * np.where(banded, 0.5, 1)
+    change = np.stack([slopes @ marks, np.vecdot(slopes, squares)], axis=1)
+    score = (change * precision * np.nan_to_num(gaps)).sum(axis=1)
+    information = (change**2 * precision).sum(axis=1)
+    if banded.any():
+        chances = history.by_band(mass).clip(1e-200)
+        counts = history.completed(chances) * np.where(np.isnan(gaps).any(axis=0), 1, 0.5)[:, None]
+        log_slopes = np.array([history.by_band(one) / chances for one in slopes])
+        score += np.vecdot(counts, log_slopes)
+        information += counts.sum(axis=1) * np.vecdot(chances * log_slopes, log_slopes)
+    return score, information
 
 
 def _rough(history: History, scale: Scale) -> tuple[Floats, Floats]:
-    """Each row's mean from its bands' middles, and an overall mean and log sd."""
-    counts, width = np.nan_to_num(history.counts), np.ptp(scale.ends)
-    middles, listed = history.edges.mean(axis=1), counts.sum(axis=1).clip(1e-9)
-    means = np.where(np.isnan(history.mean), counts @ middles / listed, history.mean)
-    spread = np.sqrt(
-        np.vecdot(counts, (middles - means[:, None]) ** 2) / listed + (width / 30) ** 2
-    )
-    sds = np.where(history.sd > 0, history.sd, spread)
+    """Each row's mean if its bands were level, and an overall mean and log sd."""
+    students = history.by_mark(np.full(history.band.shape, 1 / len(scale.marks)))
+    level = students / students.sum(axis=1, keepdims=True).clip(1e-9)
+    mean, sd = marginals.moments(level, scale.marks)
+    means = np.where(np.isnan(history.mean), mean, history.mean)
+    sds = np.where(history.sd > 0, history.sd, np.hypot(sd, scale.span / 100))
     return means, np.array([np.median(means), np.log(np.median(sds))])

@@ -19,7 +19,6 @@ from collegium.grades.model import exact
 from collegium.grades.model.automaton import Automaton
 from collegium.grades.model.evaluation import Evaluator
 from collegium.grades.model.factor_model import Ability, Degree, Sitting
-from collegium.grades.model.rules import Rule
 
 MOST_NODES = 40_000
 MOST_BYTES = 600_000_000
@@ -69,7 +68,7 @@ def swaps(
     """(chance, paper out, paper in), best first. A swap keeps the year and the credits."""
     papers, found = goal.degree.papers, []
     credits, year = papers.details.credits, np.nan_to_num(papers.details.year)
-    for slot in sitting.open:
+    for slot in sitting.open[(sitting.parts.plain & ~papers.assumed[sitting.taken])[sitting.open]]:
         out = int(sitting.taken[slot])
         fixed, earned = np.delete(sitting.taken, slot), np.delete(sitting.earned, slot)
         like = candidates[(credits[candidates] == credits[out]) & (year[candidates] == year[out])]
@@ -162,29 +161,31 @@ class BranchAndBound:
         self.goal, self.automaton, self.places = goal, automaton, places
         self.fixed = sitting.taken[:-places]
         abilities, weights = sitting.abilities(goal.prior, coarse=True)
-        period, rho = fft.next_fast_len(len(automaton.outcomes), real=True), goal.degree.correlation
+        period, degree = fft.next_fast_len(len(automaton.outcomes), real=True), goal.degree
+
+        def noise_cuts(which: Ints) -> Floats:
+            """[ability, paper, edge]"""
+            cuts, loadings = degree.cuts(which), degree.loadings(which)
+            return np.array([exact.given_ability(cuts, one, loadings) for one in abilities])
 
         def spectra(cuts: Floats, multiples: Ints) -> exact.Spectra:
-            by_ability = [exact.masses(exact.given_ability(cuts, one, rho)) for one in abilities]
-            return np.concatenate(
-                [exact.spectra(m, automaton.band, multiples, period) for m in by_ability], -1
-            )
+            each = [exact.spectra(m, automaton.band, multiples, period) for m in exact.masses(cuts)]
+            return np.concatenate(each, -1)
 
         self.root = np.ones((1, len(abilities) * (period // 2 + 1)), complex)
-        ahead = sitting.open[:-places]
-        for k, paper in enumerate(spectra(sitting.cuts[ahead], automaton.multiples[: len(ahead)])):
+        ahead = noise_cuts(sitting.taken[sitting.open[:-places]])
+        for k, paper in enumerate(spectra(ahead, automaton.multiples[: ahead.shape[1]])):
             self.root = exact.advance(self.root, paper, automaton.merges[k])
 
         # Papers that could lead at any mark come first, so that the bounds soon tighten.
         self.candidates = goal.promising(candidates, len(candidates))
-        cuts = goal.degree.cuts(self.candidates)
-        multiples = np.full(len(cuts), automaton.multiples[-1])
+        multiples = np.full(len(candidates), automaton.multiples[-1])
         # Swaps for different places usually weigh the same candidates in the same way.
         parts = self.candidates, multiples, automaton.band, abilities
         key = period, *(part.tobytes() for part in parts)
         if key not in goal.last_spectra:
             goal.last_spectra.clear()
-            goal.last_spectra[key] = spectra(cuts, multiples)
+            goal.last_spectra[key] = spectra(noise_cuts(self.candidates), multiples)
         self.papers = goal.last_spectra[key]
 
         # By Parseval, a chance is the inner product of a spectrum with that of the outcomes.
@@ -194,8 +195,8 @@ class BranchAndBound:
         self.endings = after[automaton.moves[-1]]  # [state, band] of the last paper
         self.ceilings: list[exact.Spectra] = []  # [earlier place][candidate] if it takes the place
         if places > 1:
-            later = np.minimum.accumulate(cuts[::-1])[::-1]
-            imagined = spectra(np.vstack([later[1:], later[-1:]]), multiples)
+            later = np.minimum.accumulate(noise_cuts(self.candidates[::-1]), axis=1)[:, ::-1]
+            imagined = spectra(np.hstack([later[:, 1:], later[:, -1:]]), multiples)
             for moves, next_moves in reversed(list(pairwise(automaton.moves[-places:]))):
                 after = _read_back(after, imagined, next_moves)
                 self.ceilings.insert(0, _read_back(after, self.papers, moves))
@@ -250,7 +251,7 @@ class BranchAndBound:
         each = Evaluator(slots(self.candidates[:, None]), np.zeros((len(self.candidates), 1)))
         base = Evaluator(slots(self.fixed[None]), np.zeros((1, len(self.fixed))))
         for _, limit in self.goal.degree.scheme.limits:
-            for rule in _all_of(limit):
+            for rule in limit.conjuncts():
                 value, bound = (*rule.parts, rule)[:2]
                 plain = value.op in ("count", "credits") and not value.uses("weighted")
                 if plain and bound.op == "constant":
@@ -259,10 +260,6 @@ class BranchAndBound:
                     )
                     for sign in signs:
                         yield sign * each(value), sign * (bound.number - base(value)[0])
-
-
-def _all_of(rule: Rule) -> list[Rule]:
-    return [one for part in rule.parts for one in _all_of(part)] if rule.op == "and" else [rule]
 
 
 def _read_back(after: exact.Spectra, papers: exact.Spectra, moves: Ints) -> exact.Spectra:

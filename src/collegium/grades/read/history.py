@@ -10,10 +10,12 @@ from collegium.arrays import Flags, Floats
 from collegium.errors import InputError
 from collegium.grades.model.marginals import Scale
 from collegium.grades.model.scoring import History
-from collegium.grades.read.papers import optional, unused_numbers
+from collegium.grades.read.headings import optional, unused_numbers
+from collegium.grades.read.marking import MarkSheet, letter_key
 from collegium.inputs import bands, cells
 from collegium.inputs.tables import Table
 from collegium.mentions import mention
+from collegium.words import Condition
 
 SIZE_NAMES = ("n", "students", "candidates", "total", "count", "entries", "enrolled")
 ASSUMED_SIZE = 30
@@ -30,20 +32,35 @@ def band_columns(table: Table) -> dict[int, bands.Band]:
     return found
 
 
+def letter_columns(sheet: MarkSheet) -> dict[int, bands.Band]:
+    """Counts under letters, as bands of the letters' places from the worst."""
+    place = {letter_key(letter): k for k, letter in enumerate(sheet.marking.letters)}
+    keys = (letter_key(name).removesuffix("(%)").removesuffix("%") for name in sheet.columns)
+    found = {
+        k: bands.Band(place[one], place[one], False) for k, one in enumerate(keys) if one in place
+    }
+    are_counts = all(np.isfinite(Table.parse_numbers(sheet, k)[0]).any() for k in list(found)[:3])
+    return found if sheet.marking.scale.letters and len(found) > 2 and are_counts else {}
+
+
+def count_columns(sheet: MarkSheet) -> dict[int, bands.Band]:
+    return letter_columns(sheet) or band_columns(sheet)
+
+
 def size_column(table: Table, total: str | None) -> int | None:
     found = table.find(total) if total else optional(table, *SIZE_NAMES)
     return None if found in table.among(table.options.labels) else found
 
 
 def read_history(
-    table: Table,
+    table: MarkSheet,
     scale: Scale,
     mean: str | None,
     sd: str | None,
     total: str | None,
     holds: str | None,
 ) -> History:
-    found, blank = band_columns(table), np.full(len(table.cells), np.nan)
+    found, blank = count_columns(table), np.full(len(table.cells), np.nan)
     means, sds = (_numbers(table, table.find(name))[0] if name else blank for name in (mean, sd))
     if mean and (outside := (means < scale.lowest) | (means > scale.highest)).any():
         problem = (
@@ -53,6 +70,14 @@ def read_history(
         raise table.error(int(outside.argmax()), table.find(mean), problem)
     sizes = size_column(table, total)
     size = blank if sizes is None else _numbers(table, sizes, whole=True)[0]
+    if letter_columns(table):
+        scale = Scale(0, len(scale.letters) - 1, 1)
+        if coded := [
+            name
+            for name in table.columns
+            if letter_key(name) in map(letter_key, table.marking.codes)
+        ]:
+            table.notes.append(Condition(f"Left out the students coded {words.some(coded)}."))
     edges = _edges(table, found, scale)
     inside = _nesting(table, list(found), edges)
 
@@ -100,9 +125,16 @@ def read_history(
         short = ~unknown & (listed > 0) & (rest > rounding * size + 0.5)
         table.note("the bands hold fewer students than the total in {}", short)
     elif found:
-        _check_uncovered(table, [*found, *map(table.find, table.named)], sizes is not None)
+        used = [*found, *map(table.find, table.named), *table.among(list(table.marking.codes))]
+        _check_uncovered(table, used, sizes is not None)
     rest = np.where(((rest < rounding * size) | covered) & ~unknown, 0, rest.clip(0))
-    return History(size, means, sds, edges, inside, counts, rest)
+    holds_mark = (edges[:, :1] < scale.marks) & (scale.marks < edges[:, 1:])
+    band = np.full((len(size), len(scale.marks)), len(found), np.int16)
+    for k in np.argsort(-holds_mark.sum(axis=1)):  # the narrowest that is known holds a mark
+        band[np.ix_(~np.isnan(counts[:, k]), holds_mark[k])] = k
+    bins = np.flatnonzero(np.append(True, np.diff(holds_mark, axis=1).any(axis=0)))
+    counts = np.column_stack([np.nan_to_num(counts), rest])
+    return History(size, means, sds, counts, band, np.zeros((len(size), 2)), bins)
 
 
 def _check_uncovered(table: Table, used: list[int], has_sizes: bool) -> None:

@@ -9,14 +9,14 @@ from collegium import words
 from collegium.arrays import Floats
 from collegium.errors import InputError
 from collegium.grades.model.marginals import Scale
-from collegium.grades.read.papers import optional
+from collegium.grades.read import headings
+from collegium.grades.read.headings import optional
 from collegium.inputs import cells, sums
 from collegium.inputs.tables import Table
 from collegium.mentions import mention
 from collegium.options import several
 from collegium.words import Condition
 
-PAPER = ("paper", "module", "course", "unit")
 _SUMMARY = (
     "ave|avg|average|mean|total|overall|sum|percent(age)?|class|classification|award|rank|position"
     "|gpa|age|seat|attendance|absences?|cohort|id|no|number|name|final (mark|score|grade|result)"
@@ -31,7 +31,7 @@ _PROMPTS = re.compile(
     r"|(student|candidate|year( of study)?|group|semester|term|level|stage|s n|) "
     r"|.*\b((?<!\d )credits|re ?sit|re ?take|capped|uncapped) .*"
 )
-_ANNOTATED = re.compile(r"\d\d?([.,]\d+)?( \(?[A-Za-z]{1,2}\)?|[FPR]| ?/ ?\d0+)")
+_ANNOTATED = re.compile(r"\d\d?([.,]\d+)?( \(?[A-Za-z]{1,2}\)?|[FPR])")
 SAMPLE = 300  # students
 
 
@@ -59,7 +59,9 @@ def candidates(table: Table, who: int | None, scale: Scale) -> tuple[int | None,
     others = [k for k in named if k not in found and table.columns[k]]
     if who is None and others and others[0] < min(found, default=len(table.columns)):
         who = others[0]
-        if who == optional(table, *PAPER) and len(set(table.cells[:, who])) == len(table.cells):
+        if who == optional(table, *headings.PAPER) and len(set(table.cells[:, who])) == len(
+            table.cells
+        ):
             raise InputError(
                 f"{table.name} seems to have a row for each paper, and no column of students. "
                 f"Name one with {mention('student')}. To fit counts of classes, name their "

@@ -15,7 +15,7 @@ KINDS = re.compile(
     r"(?i)(?:(?P<credits>credits?( value| points)?|weight(ing)?s?|ects|cats)"
     r"|(?P<year>year( of study)?|study year|stage)"
     r"|(?P<maximum>out of|max(imum|\.)?( marks?| score)?|marks available|points possible)"
-    r"|(?P<details>level|semester|term|((module|paper) )?(code|title))) ?\(?%?\)?:?"
+    r"|(?P<level>level)|(?P<details>semester|term|((module|paper) )?(code|title))) ?\(?%?\)?:?"
 )
 FIRST_ROWS = 4
 

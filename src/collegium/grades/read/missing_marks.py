@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.grades.read.cohort import Cohort, Naming, is_long
-from collegium.inputs.tables import Table
+from collegium.grades.read.cohort import Cohort, is_long
+from collegium.grades.read.headings import Naming
+from collegium.grades.read.marking import MarkSheet
 
 FULL_LOAD = 0.8  # the quantile of students' credits
 
@@ -14,7 +15,7 @@ def absent(cohort: Cohort, by_load: bool) -> pd.DataFrame:
     """Rows like those of the marks. An empty cell may be an option that was not taken. So with
     `by_load`, a student with fewer credits than a full load lacks the most taken of the rest."""
     listed = pd.concat([cohort.marks, cohort.blanks])
-    listed = listed.assign(load=listed.get("credits", 1.0))
+    listed = listed.assign(load=listed.get("credits", listed.get("weight", 1.0)))
     loads = listed.groupby("student")["load"].sum()
     short = loads.quantile(FULL_LOAD, interpolation="higher") - loads
     short = short[(short > 1e-9) & by_load]
@@ -38,7 +39,7 @@ def reasons(lacking: pd.DataFrame) -> "pd.Series[str]":
     return papers.map(lambda names: f"No mark for {words.some(names)}. {rule}")
 
 
-def ask_empty(table: Table, naming: Naming) -> None:
+def ask_empty(table: MarkSheet, naming: Naming) -> None:
     """Without `paper`, an empty column is otherwise passed over."""
     if naming.paper or is_long(table, naming):
         return

@@ -9,12 +9,15 @@ import pandas as pd
 from collegium import words
 from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError, misused
+from collegium.grades.model import shapes
+from collegium.grades.model.abilities import Marks
 from collegium.grades.model.marginals import Scale
 from collegium.grades.model.pooling import Layout
 from collegium.grades.model.scoring import History
 from collegium.grades.read import cohort
-from collegium.grades.read.cohort import Naming
-from collegium.grades.read.history import band_columns, size_column
+from collegium.grades.read.headings import Naming
+from collegium.grades.read.history import count_columns, size_column
+from collegium.grades.read.marking import SET, WORK, MarkSheet
 from collegium.grades.read.papers import MOST_IN_TABLE
 from collegium.inputs import cells, keys, totals
 from collegium.inputs.columns import labels
@@ -35,8 +38,8 @@ class Rows(NamedTuple):
 
 
 def read_years(
-    table: Table, column: int, periods: Sequence[str], excluded: Sequence[str]
-) -> tuple[Table, Floats]:
+    table: MarkSheet, column: int, periods: Sequence[str], excluded: Sequence[str]
+) -> tuple[MarkSheet, Floats]:
     years, shown = keys.times(table, column, periods)
     table.refuse(np.isnan(years), column, "is no year. Fill it in.")
     dropped = np.zeros(len(years), bool)
@@ -52,11 +55,11 @@ def read_years(
 
 
 def without_totals(
-    table: Table, paper: Sequence[str], mean: str | None, total: str | None, year: str | None
+    table: MarkSheet, paper: Sequence[str], mean: str | None, total: str | None, year: str | None
 ) -> Flags:
     if not paper:
         raise InputError(f"Say which column names the papers, with {mention('paper')}.", "paper")
-    size, counts = size_column(table, total), list(band_columns(table))
+    size, counts = size_column(table, total), list(count_columns(table))
     means = [table.find(mean)] if mean else []
     used = totals.Columns(
         list(map(table.find, paper)), size, counts, means, table.find(year) if year else None
@@ -70,7 +73,7 @@ def without_totals(
 
 
 def published(
-    table: Table, paper: Sequence[str], subject: str | None, years: Floats, history: History
+    table: MarkSheet, paper: Sequence[str], subject: str | None, years: Floats, history: History
 ) -> Rows:
     codes, names = keys.keys(table, [table.find(name) for name in paper], " ", once=True)
     usable = (codes >= 0) & (history.has_bands | (np.isfinite(history.mean) & (history.size > 0)))
@@ -82,7 +85,7 @@ def published(
     if np.isfinite(years).any():
         cell = np.where(usable, codes * keys.MOST_YEARS + pd.factorize(years)[0], -1)
         remedy = f"Add a column to {mention('paper')}, or keep one row with {mention('where')}."
-        keys.require_one_row(table, cell, names[codes], list(band_columns(table)), remedy)
+        keys.require_one_row(table, cell, names[codes], list(count_columns(table)), remedy)
     elif np.bincount(codes[usable]).max() > 1:
         table.notes.append(
             f"{table.name}: took each paper's rows as years in no order. Add {mention('year')}."
@@ -93,15 +96,9 @@ def published(
     return Rows(history.take(kept), codes, names[used], subjects[kept], years[kept], kept)
 
 
-def own_marks(
-    table: Table,
-    scale: Scale,
-    naming: Naming,
-    subject: str | None,
-    years: Floats,
-) -> pd.DataFrame:
+def own_marks(table: MarkSheet, naming: Naming, subject: str | None, years: Floats) -> pd.DataFrame:
     """student, paper, mark, subject and the year of sitting."""
-    is_long, paper = cohort.is_long(table, naming), naming.paper
+    is_long, paper, scale = cohort.is_long(table, naming), naming.paper, table.marking.scale
     if (
         not is_long
         and paper
@@ -110,14 +107,21 @@ def own_marks(
         raise InputError(
             f"{table.name} has no columns named as bands, such as 70+, 60-69 or <30. Give "
             f"{mention('mean')} and {mention('sd')}, or {mention('student')} and "
-            f"{mention('mark')} for a row for each mark.",
+            f"{mention('mark')} for a row for each mark. For letters, give a {mention('scheme')} "
+            "that has them.",
             "mean",
         )
-    marks = cohort.read_cohort(table, scale, naming).marks
+    marks = cohort.read_cohort(table, naming).marks
+    if is_set := int((marks["kind"] == SET).sum()):
+        table.notes.append(
+            Condition(f"Left out {words.count(is_set, 'mark')} set by a code or a cap.")
+        )
+    marks = marks[marks["kind"] == WORK]
     if marks.empty:
         raise InputError(f"{table.name} has no marks.")
     row, own = marks["row"].to_numpy(), marks.groupby("student")["mark"]
     zeros = (own.transform("max") == scale.lowest) & (own.transform("size") > 1)
+    zeros &= not scale.letters
     absent = np.isin(np.arange(len(table.cells)), row[zeros])
     table.ask_rows(
         absent,
@@ -133,7 +137,8 @@ def own_marks(
 
 
 def without_few(table: Table, marks: pd.DataFrame, smallest: int) -> pd.DataFrame:
-    """A paper's figures for a year are withheld if they rest on too few students."""
+    """A paper's figures for a year are withheld if they rest on too few students. The other marks
+    gain the `place` of their paper and year."""
     few = marks.groupby(["paper", "year"], dropna=False)["mark"].transform("size") < smallest
     if few.all():
         raise InputError(
@@ -146,23 +151,40 @@ def without_few(table: Table, marks: pd.DataFrame, smallest: int) -> pd.DataFram
         table.notes.append(
             Condition(f"Left out {left} in papers with under {smallest} students in a year.")
         )
-    return marks[~few]
+    marks = marks[~few]
+    return marks.assign(place=marks.groupby(["paper", "year"], sort=False, dropna=False).ngroup())
 
 
-def summarised(marks: pd.DataFrame) -> Rows:
-    groups = marks.groupby(["paper", "year"], sort=False, dropna=False)
-    frame = groups.agg(
-        n=("mark", "size"),
-        mean=("mark", "mean"),
-        sd=("mark", "std"),
-        subject=("subject", "last"),
-        origin=("origin", "last"),
-    ).reset_index()
+def tabulated(marks: pd.DataFrame, scale: Scale) -> Rows:
+    """Each mark is a band of its own."""
+    frame = marks.groupby("place")[["paper", "year", "subject", "origin"]].last()
     codes, names = pd.factorize(frame["paper"].to_numpy(object))
-    history = History.of_moments(*(frame[name].to_numpy(float) for name in ("n", "mean", "sd")))
-    origin = frame["origin"].to_numpy() if frame["origin"].min() >= 0 else None
     subjects, years = frame["subject"].to_numpy(object), frame["year"].to_numpy(float)
+
+    band, unreported = scale.nearest(scale.marks), np.full(len(frame), np.nan)
+    counts = np.zeros((len(frame), len(band) + 1))
+    np.add.at(counts, (marks["place"], scale.nearest(marks["mark"].to_numpy())), 1)
+    history = History(
+        counts.sum(axis=1),
+        unreported,
+        unreported,
+        counts,
+        np.broadcast_to(band, (len(frame), len(band))),
+        np.zeros((len(frame), 2)),
+        shapes.bins_with_heaps(counts[:, :-1].sum(axis=0), scale),
+    )
+    origin = frame["origin"].to_numpy() if frame["origin"].min() >= 0 else None
     return Rows(history, codes, names, subjects, years, origin)
+
+
+def numbered(marks: pd.DataFrame, rows: Rows, scale: Scale) -> Marks:
+    """A paper with no subject is a subject of its own. A zero may be an absence, so it is tied to
+    none of the student's other marks."""
+    subject = pd.factorize(np.where(rows.subject == "", rows.paper, rows.subject))[0]
+    is_zero = (marks["mark"] == scale.lowest) & (not scale.letters)
+    student = pd.factorize(np.where(is_zero, -1 - np.arange(len(marks)), marks["student"]))[0]
+    row = marks["place"].to_numpy()
+    return Marks(marks["mark"].to_numpy(float), student, row, rows.paper[row], subject[row])
 
 
 def with_own_details(fitted: pd.DataFrame, marks: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A degree's classification rules, read from a TOML file."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -14,16 +14,22 @@ from collegium.errors import InputError, LimitError, blaming, nearest
 from collegium.grades.model.classes import MOST_CORRELATION, MOST_PAPERS, ClassRules
 from collegium.grades.model.evaluation import Evaluator, Slots
 from collegium.grades.model.marginals import Scale
-from collegium.grades.model.rules import TRUTH, Rule
+from collegium.grades.model.priors import Prior
+from collegium.grades.model.rules import NUMBER, TRUTH, Rule
 from collegium.grades.read import parsing
+from collegium.grades.read.marking import Marking
 from collegium.grades.read.phrasing import phrase
 from collegium.inputs import cells
 from collegium.inputs.files import FileSource, open_file
 from collegium.inputs.settings import Strict, read_settings
+from collegium.mentions import mention
+from collegium.words import Condition
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("schemes/*.toml"))}
 MOST_CHARACTERS = 50_000
 MOST_STEPS = 2000
+THESE_ALONE = Condition("This is for the papers listed alone, which may not be a whole degree.")
+ANY_SIZE = {"papers": None, "credits": None}
 
 Correlation = Annotated[float, Field(ge=0, le=MOST_CORRELATION)]
 
@@ -43,19 +49,33 @@ class _Limit(Strict):
     why: str = ""
 
 
+class _Prior(Strict):
+    mean: float | None = None
+    sd: float | None = Field(default=None, gt=0)
+    correlation: Correlation | None = None
+    drift: float | None = Field(default=None, ge=0, le=1)
+
+
 class _File(Strict):
     name: str = ""
     note: str = ""
     scale: tuple[float, float] = (0, 100)
     step: float = Field(1, gt=0)
     papers: int | None = Field(None, ge=1, le=MOST_PAPERS)
+    credits: float | None = Field(None, gt=0)
     top_mark: float | None = None
     veto_below: float | None = None
     correlation: Correlation | None = None
     correlation_error: Correlation | None = None
     subject_correlation: Correlation | None = None
     missing: Literal["zero", "ignore"] | None = None
+    resits: str | None = None
+    resit_cap: float | None = None
     otherwise: str = "Fail"
+    letters: dict[str, float] = Field({}, max_length=100)
+    codes: dict[str, float | str] = Field({})
+    levels: dict[str, float] = Field({})
+    prior: _Prior = _Prior()
     define: dict[str, str] = Field({})
     classes: list[_Class] = Field(alias="class", min_length=1, max_length=20)
     veto: list[_Veto] = Field([])
@@ -68,10 +88,27 @@ class Scheme(ClassRules):
     settings: _File
     classes: list[str]  # best first
     defined: dict[str, Rule]
+    marking: Marking
     path: Path | None
 
     def scale(self, continuous: bool = False) -> Scale:
-        return Scale(*self.settings.scale, 0.0 if continuous else self.settings.step)
+        scale = self.marking.scale
+        return scale._replace(step=0.0) if continuous and not scale.letters else scale
+
+    @property
+    def prior(self) -> Prior:
+        return Prior.usual(self.scale())._replace(
+            **self.settings.prior.model_dump(exclude_none=True)
+        )
+
+    def as_listed(self) -> "Scheme":
+        """For any papers, whether or not they make a degree."""
+        return replace(self, limits=[], settings=self.settings.model_copy(update=ANY_SIZE))
+
+    def with_one_class(self, mean: float) -> ClassRules:
+        """Rules whose one class is that the average reaches this."""
+        rule = Rule(">=", TRUTH, (self.average, Rule("constant", NUMBER, value=mean)))
+        return ClassRules(2, [(0, rule)], [], [], f"{self.text}\0{mean}")
 
     def explain(self, evaluate: Evaluator) -> Texts:
         """For each sitting, the rule that decided its class."""
@@ -96,7 +133,8 @@ class Scheme(ClassRules):
     def _why(self, breached: Rule) -> str:
         if breached.op == "year":
             year = f"year of study, such as {breached.parts[0].number:g}"
-            return f"The scheme needs each paper's {year}, in a column named year."
+            levels = f"Levels can stand for years: see {mention('level')}."
+            return f"The scheme needs each paper's {year}, in a column named year. {levels}"
         if breached.op == "subject":
             return "The scheme needs the papers' subjects."
         limits = [why for why, rule in self.limits if rule == breached]
@@ -121,7 +159,7 @@ class Scheme(ClassRules):
             lines.append(f"{name}: {'; or '.join(ways)}.")
         lines.append(f"Otherwise: {self.classes[-1]}. The first class whose rule is met applies.")
         lines += [f"If {phrase(rule)}, the best is {self.classes[k]}." for k, rule in self.vetoes]
-        return lines + [why for why, _ in self.limits]
+        return lines + [why for why, _ in self.limits] + self.marking.in_words()
 
 
 SchemeSource: TypeAlias = Scheme | FileSource
@@ -164,13 +202,10 @@ def parse_scheme(text: str, name: str = "the scheme", path: Path | None = None) 
     if len(text) > MOST_CHARACTERS:
         raise LimitError(f"{name} is over the limit of {MOST_CHARACTERS:,} characters.")
     try:
-        settings = read_settings(text, _File, [_Class, _Veto, _Limit])
+        settings = _scaled(read_settings(text, _File, [_Class, _Veto, _Limit, _Prior]))
+        marking = _marking(settings)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    low, high = settings.scale
-    steps = (high - low) / settings.step
-    if not 2 <= steps <= MOST_STEPS or abs(steps - round(steps)) > 1e-6:
-        raise InputError(f"{name}: the scale must rise by 2 to {MOST_STEPS:,} whole steps.")
     classes = [*(one.name for one in settings.classes), settings.otherwise]
     if len(set(map(cells.key, classes))) < len(classes):
         raise InputError(f"{name}: two classes have one name. List alternatives in one `when`.")
@@ -199,10 +234,45 @@ def parse_scheme(text: str, name: str = "the scheme", path: Path | None = None) 
     if settings.papers:
         exactly = f"Take exactly {words.count(settings.papers, 'paper')}."
         limits.insert(0, (exactly, parse("papers", f"count(marks) == {settings.papers}")))
+    if settings.credits:
+        whole = f"The degree has at least {settings.credits:g} credits."
+        limits.insert(0, (whole, parse("credits", f"credits(marks) >= {settings.credits}")))
     limits = [(why or f"The scheme requires that {phrase(rule)}.", rule) for why, rule in limits]
-    labels = settings.name or name, settings, classes, defined, path
+    labels = settings.name or name, settings, classes, defined, marking, path
     scheme = Scheme(len(classes), routes, [], limits, text, *labels)
     scheme.vetoes.extend(
         (scheme.find_class(one.at_best), parse("veto", one.when)) for one in settings.veto
     )
     return scheme
+
+
+def _scaled(settings: _File) -> _File:
+    """Letters set the scale, unless the file does. Their means need fine steps."""
+    if points := list(settings.letters.values()):
+        usual = {"scale": (min(points), max(points)), "step": 0.01 if np.ptp(points) <= 20 else 0.1}
+        given = settings.model_fields_set
+        if "scale" not in given or settings.scale == usual["scale"]:
+            return settings.model_copy(update={k: usual[k] for k in usual.keys() - given})
+    return settings
+
+
+def _marking(settings: _File) -> Marking:
+    (low, high), step = settings.scale, settings.step
+    steps = (np.array([high, *settings.letters.values()]) - low) / step
+    if not 2 <= steps[0] <= MOST_STEPS or abs(steps[0] - round(steps[0])) > 1e-6:
+        raise InputError(f"the scale must rise by 2 to {MOST_STEPS:,} whole steps.")
+    if (np.abs(steps - steps.round()) > 1e-6).any() or steps.min() < 0 or steps.max() > steps[0]:
+        raise InputError(f"each letter must be from {low:g} to {high:g}, in steps of {step:g}.")
+    # Of two letters with the same points, the one listed nearer the best is the better.
+    listed = list(settings.letters.items())
+    listed = listed[::-1] if listed and listed[0][1] > listed[-1][1] else listed
+    letters = dict(sorted(listed, key=lambda letter: letter[1]))
+    points = tuple(letters.values())
+    scale = Scale(low, high, step, points if {low, high} <= set(points) else ())
+    if len(set(scale.marks)) < 3:
+        raise InputError("the letters need at least three different points.")
+    prior = Prior.usual(scale)._replace(**settings.prior.model_dump(exclude_none=True))
+    if not low < prior.mean < high or prior.sd > scale.sd_range(np.array(prior.mean))[1]:
+        raise InputError("the prior's mean and sd must be possible on the scale.")
+    marking = Marking(scale, letters, {}, {}, None, None)
+    return marking.amended(settings.codes, settings.levels, settings.resits, settings.resit_cap)

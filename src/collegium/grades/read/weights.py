@@ -144,3 +144,15 @@ def ask_columns(
         if readings:
             doubt = "it has one number for each paper, which may change the marks' worth."
             table.ask_column(column, doubt, {**readings, "it does not": {"labels": [name]}})
+
+
+def ask_scale(table: Table, column: int, marks: Floats, scale: Scale) -> None:
+    """Marks that are all very low may be out of 20, or grade points."""
+    known = marks[marks > 0]
+    if len(known) > 1 and 1 < known.max() <= scale.highest / 5:
+        doubt = (
+            f"no mark is over {known.max():g}, on a scale up to {scale.highest:g}. If they are on "
+            f"another, give its {mention('scheme')}, or {mention('out_of')}."
+        )
+        readings = {f"they are out of {scale.highest:g}": {"out_of": [f"*={scale.highest:g}"]}}
+        table.ask_column(column, doubt, readings)

@@ -27,7 +27,8 @@ class Classification(TableResult):
         return show.wording.of_classes(self._table, self.classes)
 
     def glance(self) -> DisplayTable:
-        shown = self._table.rename(columns={"mean": "mean of all"}).rename(columns=str.capitalize)
+        shown = self._table.rename(columns={"mean": "mean of all"})
+        shown = shown.rename(columns=lambda name: name[0].upper() + name[1:])
         numbers = shown.select_dtypes(float)
         formats = {str(name): f".{show.wording.decimals(one)}f" for name, one in numbers.items()}
         return DisplayTable(shown, formats, searchable=True)

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from collegium import words
 from collegium.arrays import Floats
 from collegium.grades import show
-from collegium.grades.model import outlook
+from collegium.grades.model import needs, outlook
 from collegium.grades.model.factor_model import Ability, Chances, Sitting
 from collegium.grades.model.search import Goal
 from collegium.grades.read.papers import Papers
 from collegium.grades.read.scheme import Scheme
-from collegium.report.blocks import Chart, DisplayTable, Sections
+from collegium.report.blocks import Block, Chart, DisplayTable, Sections
+from collegium.report.content import records
 from collegium.report.result import Result
 
 
@@ -29,6 +31,7 @@ class Forecast(Result):
     prior: Ability
     target: int
     correlation_error: float | None
+    target_mean: float | None
 
     @cached_property
     def _chances(self) -> Chances:
@@ -49,15 +52,33 @@ class Forecast(Result):
 
     @property
     def aim(self) -> str:
-        return self.scheme.classes[self.target] + " or better" * (self.target > 0)
+        return show.wording.or_better(self.scheme.classes, self.target)
 
     @cached_property
-    def intervals(self) -> Floats | None:
+    def _intervals(self) -> Floats | None:
         return outlook.intervals(self.sitting, self.prior, self.correlation_error)
+
+    @property
+    def intervals(self) -> Floats | None:
+        """[class, end]"""
+        return None if self._intervals is None else self._intervals[0]
+
+    @cached_property
+    def means(self) -> dict[str, Any]:
+        """The mean so far, and forecasts of the mean to come and of the final one."""
+        so_far, *ahead = outlook.means(self.sitting, self.prior)
+        found: dict[str, Any] = {"mean_so_far": so_far}
+        for name, one in zip(("remaining_mean", "final_mean"), ahead, strict=True):
+            found[name], found[f"{name}_90"] = (
+                (None, None) if one is None else (float(one[0]), one[1:].tolist())
+            )
+        return found
 
     @cached_property
     def curve(self) -> pd.DataFrame:
         """The chance of each class, by percentile of ability."""
+        if not self.catalogue.has_past:  # there is no cohort to have a place in
+            return pd.DataFrame(index=pd.Index([], name="percentile"), columns=list(self.classes))
         index = pd.Index(100 * special.ndtr(outlook.CURVE), name="percentile")
         return pd.DataFrame(outlook.curve(self.sitting), index, list(self.classes))
 
@@ -75,19 +96,62 @@ class Forecast(Result):
         expected = partial(outlook.expectation, sitting, self.prior)
         frame = self.catalogue.frame.iloc[sitting.taken][["paper", "subject", "mean", "sd"]]
         frame = frame.assign(mark=sitting.earned, expected=expected(lambda mark: mark))
+        frame.loc[self.catalogue.arrays.assumed[sitting.taken], ["mean", "sd"]] = np.nan
         if (top := settings.top_mark) is not None:
             frame["p_top"] = expected(lambda mark: mark >= top)
         if (floor := settings.veto_below) is not None:
             frame["p_veto"] = expected(lambda mark: mark < floor)
-        flags = [self.catalogue.flags[k] for k in sitting.taken]
-        return frame.assign(flag=flags).reset_index(drop=True)
+        frame["flag"] = [self.catalogue.flags[k] for k in sitting.taken]
+        graded = np.flatnonzero(self.catalogue.column("ungraded")[sitting.taken] == 0)
+        return frame.iloc[graded].reset_index(drop=True)
+
+    @cached_property
+    def _needs_of_classes(self) -> list[needs.Need]:
+        return needs.for_classes(self.sitting)
 
     @cached_property
     def needed(self) -> pd.DataFrame:
-        even = pd.Series(outlook.even_chance(self.curve.to_numpy()), dtype=float)
-        frame = pd.DataFrame(outlook.marks_needed(self.sitting), columns=["status", "mark"])
+        """Each row is for its class or better."""
+        frame = self._needs(self._needs_of_classes[:-1])
         frame.insert(0, "class", self.scheme.classes[:-1])
-        return frame.assign(even_chance_percentile=even)
+        frame["or_better"] = self._chances.classes.cumsum().clip(0, 1)[:-1]
+        even = outlook.even_chance(self.curve.to_numpy()) if len(self.curve) else np.nan
+        return frame.assign(
+            even_chance_percentile=np.where(frame["status"] == needs.POSSIBLE, even, np.nan)
+        )
+
+    @cached_property
+    def for_target_mean(self) -> dict[str, Any] | None:
+        """Its chance, and the marks that it needs."""
+        if self.target_mean is None:
+            return None
+        degree = replace(self.sitting.degree, scheme=self.scheme.with_one_class(self.target_mean))
+        sitting = degree.sit(self.sitting.taken, self.sitting.earned)
+        chance = float(sitting.chances(self.prior).classes[0])
+        need = records(self._needs(needs.for_classes(sitting)))[0]
+        return {"mean": self.target_mean, "probability": chance, **need}
+
+    @cached_property
+    def modules(self) -> pd.DataFrame:
+        """What the rest of each partly marked module needs, for the module to reach each class."""
+        found, own = (
+            list(needs.in_modules(self.sitting)),
+            self.catalogue.frame.iloc[self.sitting.taken],
+        )
+        rows = []
+        for first, index, boundary, _ in found:
+            module, left = own["module"].iloc[first], own.iloc[self.sitting.open]
+            names = [
+                one.removeprefix(module).strip() for one in left["paper"][left["module"] == module]
+            ]
+            to_come = "each of " * (len(names) > 1) + words.some(names, 4)
+            rows.append((module, to_come, self.scheme.classes[index], boundary))
+        frame = pd.DataFrame(rows, columns=["module", "to_come", "class", "module_mark"])
+        return frame.join(self._needs([need for *_, need in found]))
+
+    def _needs(self, found: list[needs.Need]) -> pd.DataFrame:
+        frame, marking = pd.DataFrame(found, columns=["status", "mark"]), self.scheme.marking
+        return frame.assign(letter=frame["mark"].map(marking.letter)) if marking.letters else frame
 
     @cached_property
     def swaps(self) -> pd.DataFrame:
@@ -121,31 +185,49 @@ class Forecast(Result):
         return float(100 * special.ndtr(self.sitting.ability(self.prior).mean))
 
     def headline(self, ends: Floats | None = None) -> str:
-        return show.wording.headline(
-            self.classes, self.aim, self.probability, len(self.sitting.open), ends
-        )
+        if len(self.sitting.open):
+            status = self._needs_of_classes[self.target][0]
+            return show.wording.headline(self.classes, self.aim, self.probability, ends, status)
+        return show.wording.settled(self.classes, is_whole=bool(self.scheme.sizes))
 
     @property
     def answer(self) -> Sequence[str]:
-        if not (papers_left := len(self.sitting.open)):
-            return [self.headline()]
-        ends = self.intervals[0] if self.intervals is not None and self.target == 0 else None
-        needed, trimmed = self.needed[self.target : self.target + 1], self._trimmed_by_good_marks
-        advice = show.wording.advice(self.aim, papers_left, needed, trimmed, self.swaps)
-        return [self.headline(ends), self.assumptions, *advice]
+        wording, names = show.wording, self.catalogue.names
+        left = [names[k] for k in self.sitting.taken[self.sitting.open]]
+        noun = self.scheme.average.label.replace("_", " ") or "mean"
+        aimed = [wording.of_target_mean(one, noun, left) for one in [self.for_target_mean] if one]
+        means = wording.of_means(self.means, noun, self.sitting.degree.scale)
+        if not left:
+            return [self.headline(), means, *aimed]
+        needed = self.needed[self.target :][:1]
+        return [
+            *aimed,
+            self.headline(None if self._intervals is None else self._intervals[1, self.target]),
+            *(wording.need(self.aim, row, left) for row in records(needed.dropna(subset="mark"))),
+            *wording.of_modules(self.modules),
+            means,
+            self.assumptions,
+            *wording.advice(self.aim, self._trimmed_by_good_marks, self.swaps),
+        ]
 
     @cached_property
     def _trimmed_by_good_marks(self) -> bool:
         earned = self.sitting.earned
-        if np.isnan(earned).all():
+        if np.isnan(earned).all() or self.catalogue.arrays.assumed.any():
             return False
         before = replace(self, sitting=self.sitting.degree.sit(self.sitting.taken, earned * np.nan))
-        good = not (earned < before.papers["expected"]).any()
+        good = not (
+            earned < outlook.expectation(before.sitting, self.prior, lambda mark: mark)
+        ).any()
         return good and self.probability < before.probability - 0.001
 
     @property
     def assumptions(self) -> str:
         ability, rho = self.sitting.ability(self.prior), self.sitting.degree.correlation
+        if not self.catalogue.has_past:
+            return show.wording.of_prior(
+                len(self.sitting.marked), self.scheme.prior._replace(correlation=rho)
+            )
         return show.wording.assumptions(ability, rho, self._chances.error)
 
     @property
@@ -157,39 +239,48 @@ class Forecast(Result):
         return table.assign(or_better=chances.cumsum().clip(0, 1))
 
     def glance(self) -> DisplayTable | None:
-        return show.wording.chances(self.table, self.needed) if len(self.sitting.open) else None
+        if not len(self.sitting.open):
+            return None
+        return show.wording.chances(
+            self.needed, None if self._intervals is None else self._intervals[1]
+        )
 
     def main_chart(self) -> Chart:
         return show.charts.classes(self.table)
 
     def sections(self) -> Sections:
-        degree = self.sitting.degree
-        marked = None if self.sitting.ability(self.prior) == Ability() else self.percentile
-        swaps = show.sections.swaps(self.swaps, self.aim) if len(self.sitting.open) else []
-        return {
-            "Chances": show.sections.chances(self.table, self.glance()),
-            "By ability": show.sections.by_ability(self.curve, marked),
-            "Each paper": [show.sections.paper_risks(self.papers, self.scheme)],
-            "Best swaps": swaps,
-            "Routes": show.sections.routes(self.routes),
-            "How much the correlation matters": show.sections.by_correlation(
-                self.by_correlation, degree.correlation
-            ),
-            "Paper explorer": show.sections.explorer(self.catalogue, list(self.papers["paper"])),
+        sections, sitting = show.sections, self.sitting
+        found: dict[str, Sequence[Block]] = {
+            "Chances": sections.chances(self.table, self.glance()),
+            "Within modules": sections.modules(self.modules),
+            "Each paper": [sections.paper_risks(self.papers, self.scheme)],
+        }
+        if self.catalogue.has_past:
+            marked = None if sitting.ability(self.prior) == Ability() else self.percentile
+            found |= {
+                "By ability": sections.by_ability(self.curve, marked),
+                "Best swaps": sections.swaps(self.swaps, self.aim) if len(sitting.open) else [],
+                "Routes": sections.routes(self.routes),
+                "How much the correlation matters": sections.by_correlation(
+                    self.by_correlation, sitting.degree.correlation
+                ),
+                "Paper explorer": sections.explorer(self.catalogue, list(self.papers["paper"])),
+            }
+        return found | {
             "The rules": self.scheme.in_words(),
-            "Method and limits": show.sections.method(
-                self.is_exact, degree.scale, self.assumptions
-            ),
+            "Method and limits": sections.method(self.is_exact, sitting, self.assumptions),
         }
 
     def sheets(self) -> dict[str, pd.DataFrame]:
-        return {
+        sheets = {
             "Classes": self.table,
             "Papers": self.papers,
             "Needed": self.needed,
+            "Modules": self.modules,
             "Swaps": self.swaps,
             "By ability": self.curve.reset_index(),
         }
+        return {name: sheet for name, sheet in sheets.items() if len(sheet) or name == "Swaps"}
 
     def fields(self) -> dict[str, Any]:
         degree, (mean, sd) = self.sitting.degree, self.sitting.ability(self.prior)
@@ -204,7 +295,12 @@ class Forecast(Result):
             "scheme": self.scheme.name,
             "correlation": degree.correlation,
             "subject_correlation": degree.subject_correlation,
+            "drift": degree.drift,
+            "prior": None if self.catalogue.has_past else self.scheme.prior._asdict(),
             "ability": {"mean": mean, "sd": sd, "percentile": self.percentile},
+            **self.means,
+            "target_mean": self.for_target_mean,
+            "modules": self.modules,
             "papers": self.papers,
             "needed": self.needed,
             "swaps": self.swaps,

@@ -7,7 +7,8 @@ import pandas as pd
 
 from collegium import words
 from collegium.grades import show
-from collegium.grades.model.correlations import Correlations
+from collegium.grades.model.abilities import Correlations
+from collegium.grades.read.papers import UNDER
 from collegium.report.blocks import Chart, DisplayTable, Sections
 from collegium.report.result import TableResult
 
@@ -31,8 +32,12 @@ class PaperFit(TableResult):
         return show.wording.of_fit(self._table, self.by_year, self.correlations)
 
     def glance(self) -> DisplayTable:
-        shown = self._table.drop(columns=["mean_error", "sd_error"]).rename(columns=str.capitalize)
-        return DisplayTable(shown, {"Mean": ".1f", "Sd": ".1f", "Trend": "+.2f"}, searchable=True)
+        shown = self._table.filter(regex=f"^(?!{UNDER}|.*_error$)")
+        shown = shown.rename(columns={"takers_mean": "takers' mean", "ability_loading": "loading"})
+        digits = show.wording.digits(shown["mean"].max())
+        formats = dict.fromkeys(("Mean", "Sd", "Takers' mean"), digits)
+        formats |= {"Trend": "+.2f", "Loading": ".2f"}
+        return DisplayTable(shown.rename(columns=str.capitalize), formats, searchable=True)
 
     def main_chart(self) -> Chart:
         return show.charts.explorer(self._table)

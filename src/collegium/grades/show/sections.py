@@ -1,12 +1,13 @@
 """The HTML reports of a forecast and of fitted papers."""
 
+import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.grades.model.marginals import Scale
+from collegium.grades.model.factor_model import Sitting
 from collegium.grades.read.papers import Papers
 from collegium.grades.read.scheme import Scheme
-from collegium.grades.show import charts
+from collegium.grades.show import charts, wording
 from collegium.report.blocks import Block, DisplayTable, Figure, Fold, Sections
 
 PAST_PATTERNS = (
@@ -14,8 +15,9 @@ PAST_PATTERNS = (
     "high marks need not raise anyone's marks, and examiners and syllabuses change."
 )
 MARK_NEEDED = (
-    "The mark needed is the lowest that is enough if every paper still to come gets it. Uneven "
-    "marks can do with a lower average, where a rule asks for a few high ones."
+    "Each row is for that class or better. The mark needed is the lowest that is enough if every "
+    "paper still to come gets it. Where the rules use only a mean, any marks with that average "
+    "will do. Where they ask for a few high marks, uneven ones can do with less."
 )
 EXPLORER = (
     "Each point is a paper. A wide spread helps a student who is short of a class, and a narrow "
@@ -24,14 +26,18 @@ EXPLORER = (
 
 
 def chances(table: pd.DataFrame, glance: DisplayTable | None) -> list[Block]:
-    caption = (
-        "No uncertainty was given for the papers or the correlation, so there are no intervals."
-    )
+    caption = "The chance of ending in each class."
     if "probability_90_low" in table:
         caption = (
-            "Lines are 90% intervals, from the uncertainty given for the papers and correlation."
+            f"{caption} Lines are 90% intervals, from the uncertainty in the papers and "
+            "correlation."
         )
     return [Figure(charts.classes(table), caption), *filter(None, [glance]), MARK_NEEDED]
+
+
+def modules(found: pd.DataFrame) -> list[Block]:
+    about = "The mark needed in each assessment still to come, for the module to reach each mark."
+    return [about, wording.module_needs(found)] if len(found) else []
 
 
 def by_ability(curve: pd.DataFrame, marked: float | None) -> list[Block]:
@@ -47,7 +53,7 @@ def by_correlation(curve: pd.DataFrame, used: float) -> list[Block]:
 
 
 def explorer(papers: Papers, taken: list[str]) -> list[Block]:
-    frame = papers.frame.assign(flag=papers.flags)
+    frame = papers.frame.assign(flag=papers.flags)[~papers.arrays.assumed]
     listing = frame[["paper", "subject", "mean", "sd", "trend", "students", "flag"]]
     listing = listing.dropna(axis=1, how="all").rename(columns=str.capitalize)
     return [
@@ -60,10 +66,15 @@ def paper_risks(frame: pd.DataFrame, scheme: Scheme) -> DisplayTable:
     settings = scheme.settings
     shown = frame[["paper", "mean", "sd", "mark", "expected"]].dropna(axis=1, how="all")
     shown = shown.rename(columns=str.capitalize)
-    formats = {"Mean": ".1f", "Sd": ".1f", "Mark": "g", "Expected": ".1f"}
+    formats = dict.fromkeys(("Mean", "Sd", "Expected"), wording.digits(scheme.scale().span))
+    if "Mark" in shown:
+        shown["Mark"], formats["Mark"] = (
+            frame["mark"].map(scheme.marking.shown, "ignore").fillna(""),
+            "",
+        )
     for column, title in (
-        ("p_top", f"{settings.top_mark or 0:g} or more"),
-        ("p_veto", f"Under {settings.veto_below or 0:g}"),
+        ("p_top", f"{scheme.marking.shown(settings.top_mark or 0)} or more"),
+        ("p_veto", f"Under {scheme.marking.shown(settings.veto_below or 0)}"),
     ):
         if column in frame:
             shown[title] = frame[column].map(words.percent).where(frame["mark"].isna(), "")
@@ -94,17 +105,21 @@ def routes(found: pd.DataFrame) -> list[Block]:
     ]
 
 
-def method(is_exact: bool, scale: Scale, assumptions: str) -> list[Block]:
+def method(is_exact: bool, sitting: Sitting, assumptions: str) -> list[Block]:
+    papers, taken = sitting.degree.papers, sitting.taken[sitting.open]
     exactly = "exactly, as coefficients of a product of polynomials"
     how = exactly if is_exact else "from scrambled Sobol points"
-    marks = "rounded to the scale's steps" if scale.step else "left continuous"
-    return [
-        f"Each paper's marks follow a normal distribution truncated to the scale and {marks}. One "
-        "ability, shared by all of a student's papers, links them. The chances are computed "
-        f"{how}. {assumptions}",
-        f"{PAST_PATTERNS} Real marks have more very low values than a normal distribution, so the "
-        "risk of a veto or a fail is likely to be understated. Boards' discretion is not included.",
+    found: list[Block] = [
+        "One ability, shared by all of a student's papers, links their marks. A mark far below the "
+        f"others moves it only a little. The chances are computed {how}. {assumptions}"
     ]
+    if (np.isnan(papers.under[taken]).all(axis=1) & ~papers.assumed[taken]).any():
+        found.append(
+            "A paper with only a mean and an sd gets a bell curve. Real marks have more very low "
+            "values, so the risk of a veto or a fail is then likely to be understated."
+        )
+    past = [] if papers.assumed.all() else [PAST_PATTERNS]
+    return [*found, *past, "Boards' discretion is not included."]
 
 
 def of_fit(table: pd.DataFrame, by_year: pd.DataFrame, glance: DisplayTable) -> Sections:
@@ -112,9 +127,9 @@ def of_fit(table: pd.DataFrame, by_year: pd.DataFrame, glance: DisplayTable) -> 
     if by_year["year"].nunique() > 1:
         trends = [Figure(charts.trends(by_year), "Mean marks by year, weighted by students.")]
     model = (
-        "Each paper's marks follow a normal distribution truncated to the scale. Means and spreads "
-        "are drawn towards those of the subject, and trends towards the overall trend, the more so "
-        "the fewer the students. Each error covers the estimate and one year's own variation."
+        "Means and spreads are drawn towards those of the subject, trends towards the overall "
+        "trend, and each paper's shape towards the one that all share, the more so the fewer the "
+        "students. Each error covers the estimate and one year's own variation."
     )
     return {
         "Paper explorer": [Figure(charts.explorer(table), EXPLORER)],
