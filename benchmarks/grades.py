@@ -96,7 +96,9 @@ def students():
             low, high = result.means["remaining_mean_90"]
             rows.append((k, common.holds(result, rest), high - low))
             boundaries = [rule.parts[1].number for _, rule in result.scheme.routes]
-            for boundary, chance in zip(boundaries, result.table["or_better"], strict=False):
+            for boundary, chance in zip(
+                boundaries, np.cumsum(list(result.classes.values())), strict=False
+            ):
                 chances.append((name, basis, chance, final >= boundary - 1e-9))
         found = pd.DataFrame(rows, columns=["first", "held", "width"])
         by_first = found.groupby("first")["held"].mean().map("{:.1%}".format).to_dict()

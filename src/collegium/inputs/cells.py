@@ -56,6 +56,8 @@ def number(text: str, mark: str) -> float | None:
     """The value with this decimal mark, if it is one. `72%` is 72."""
     if text[:1].isalpha():
         return None
+    if text.isascii() and text.isdigit() and len(text) <= 60:  # most cells, and ten times as fast
+        return float(text)
     text = text.translate(_NARROW).removeprefix("'").strip("£$€% ")
     if len(text) > 60 or not _NUMBER[mark].fullmatch(text):
         return None

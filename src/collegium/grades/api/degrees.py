@@ -74,7 +74,7 @@ def degree_of(
     arrays, prior, scale = papers.arrays, scheme.prior, scheme.scale(options.continuous)
     # A scheme's correlation is within a cohort, and so only for papers whose means are known.
     known = [scheme.settings.correlation, papers.correlation] * papers.has_past
-    known += [prior.correlation] * int(papers.column("own").any())
+    known += [prior.correlation] * papers.is_own
     if (rho := next((one for one in (rho, *known) if one is not None), None)) is None:
         raise InputError(
             "A forecast needs the correlation between a student's marks. Give "

@@ -51,11 +51,12 @@ def forecast(options: ForecastOptions) -> Forecast:
     ['possible', 'possible']
     """
     scheme, papers = open_papers(options)
-    is_own = papers.column("own").any()
     # A table of papers with marks in it is one student's too.
-    take = options.take or papers.names * int(not is_own and papers.frame["mark"].notna().any())
+    take = options.take or papers.names * int(
+        not papers.is_own and np.isfinite(papers.column("mark")).any()
+    )
     taken, earned = read_taken(papers, scheme.marking, take, options.mark)
-    if is_own:
+    if papers.is_own:
         papers, whole = own_marks.completed(papers, taken, scheme)
         taken, earned = search.with_open(taken, earned, whole[len(taken) :])
     degree = open_degree(scheme, papers, options)
@@ -211,17 +212,16 @@ def _notes(
     scheme: Scheme, papers: Papers, sitting: Sitting, options: ForecastOptions
 ) -> Iterator[str]:
     prior, names = _prior(options), np.array(papers.names, object)
-    is_own = papers.column("own").any()
     # A student's own file says what it holds, so only marks given beside it need stating.
     stated = np.isfinite(sitting.earned) & ~(
-        is_own & (papers.column("mark")[sitting.taken] == sitting.earned)
+        papers.is_own & (papers.column("mark")[sitting.taken] == sitting.earned)
     )
     marks = zip(names[sitting.taken[stated]], sitting.earned[stated], strict=True)
     if given := [f"{name} {scheme.marking.shown(mark)}" for name, mark in marks]:
         yield Condition(f"Marks earned: {', '.join(given)}.")
     if options.percentile is not None:
         yield Condition(f"For a student at percentile {options.percentile:g} of ability.")
-    if not (scheme.limits or is_own) and (left := np.delete(names, sitting.taken).tolist()):
+    if not (scheme.limits or papers.is_own) and (left := np.delete(names, sitting.taken).tolist()):
         yield Condition(f"Left out, as not taken: {words.some(left, 6)}.")
     if len(sitting.marked) and prior.sd == 0:
         yield "A percentile alone fixes ability, so the marks earned do not move it."

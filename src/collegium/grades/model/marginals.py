@@ -19,6 +19,7 @@ CONTINUOUS_CELLS = 400
 FARTHEST = 37.0  # the normal score of the smallest chance that a float holds
 RAREST = 1e-9  # no band is impossible, so any mean and sd stay within reach
 MOST_STEPS = 300
+BLOCK = 20_000  # chances at a time, which a processor can keep at hand
 
 
 class Scale(NamedTuple):
@@ -79,17 +80,22 @@ class Scale(NamedTuple):
 
 
 def tilt(log_shape: Floats, mean: Floats, sd: Floats, marks: Floats) -> Floats:
-    """[paper, mark] log chances with these moments, by Newton's method with step halving.
+    """[paper, mark] log chances with these moments."""
+    rows = BLOCK // len(marks)
+    blocks = (slice(start, start + rows) for start in range(0, len(mean), rows))
+    return np.vstack([log_shape[:0], *(_tilt(log_shape[k], mean[k], sd[k], marks) for k in blocks)])
 
-    For x in sds from the mean, (a, b) minimise log Σ shape · exp(a x + b (x² − 1)).
-    """
+
+def _tilt(log_shape: Floats, mean: Floats, sd: Floats, marks: Floats) -> Floats:
+    """By Newton's method with step halving. For x in sds from the mean, (a, b) minimise
+    log Σ shape · exp(a x + b (x² − 1))."""
     x = (marks - mean[:, None]) / sd[:, None]
     excess, found = x * x - 1, np.empty(x.shape)
     trial, cost = log_shape, np.full(len(x), np.inf)
     left, best, step = np.arange(len(x)), log_shape, np.zeros(x.shape)
     for _ in range(MOST_STEPS):
         top = trial.max(axis=1, keepdims=True)
-        mass = np.exp(trial - top)
+        mass = np.exp(np.maximum(trial - top, -200))  # smaller floats are slow
         total = mass.sum(axis=1, keepdims=True)
         mass /= total
         reached = (top + np.log(total))[:, 0]
@@ -98,7 +104,7 @@ def tilt(log_shape: Floats, mean: Floats, sd: Floats, marks: Floats) -> Floats:
         found[left] = best - cost[:, None]
 
         first, second = np.vecdot(mass, x), np.vecdot(mass, excess)
-        going = ~better | (np.abs(first) + np.abs(second) > 1e-8)
+        going = ~better | (np.abs(first) + np.abs(second) > 1e-7)
         if not going.any():
             break
         v11, v12, v22 = covariances(mass, x - first[:, None], excess - second[:, None])

@@ -41,33 +41,28 @@ def intervals(sitting: Sitting, prior: Ability, correlation_error: float | None)
         part[:, sitting.taken] for part in (degree.papers.moments, degree.papers.errors)
     )
 
-    def moved(which: int, paper: int, sign: int) -> Sitting:
-        shifted = moments[:, paper] + sign * errors[which, paper] * np.eye(2)[which]
+    def moved(which: int, paper: int) -> Sitting:
+        shifted = moments[:, paper] + errors[which, paper] * np.eye(2)[which]
         cuts = sitting.cuts.copy()
         cuts[paper] = degree.cuts(sitting.taken[[paper]], shifted[:, None])
         return replace(sitting, cuts=cuts)
 
-    pairs = [
-        [moved(which, paper, sign) for sign in (1, -1)] for which, paper in np.argwhere(errors > 0)
-    ]
-    if correlation_error:
-        ends = (degree.correlation + np.array([1, -1]) * correlation_error).clip(
-            0, MOST_CORRELATION
-        )
-        pairs.append([sitting.with_correlation(float(end)) for end in ends])
-    if not pairs:
-        return None
-
-    def chances(one: Sitting, points: int) -> Floats:
+    def scores(one: Sitting, points: int = CURVE_POINTS, least: float = 1e-4) -> Floats:
         found = one.chances(prior, points).classes
-        return np.array([found, found.cumsum().clip(0, 1)])
+        return np.asarray(special.ndtri(np.clip([found, found.cumsum()], least, 1 - least)))
 
-    def scores(one: Sitting) -> Floats:
-        return np.asarray(special.ndtri(chances(one, CURVE_POINTS).clip(1e-4, 1 - 1e-4)))
-
-    spread = np.sqrt(sum(((scores(up) - scores(down)) / 2) ** 2 for up, down in pairs))
-    centre = special.ndtri(chances(sitting, POINTS))
-    return np.asarray(special.ndtr(centre[..., None] + 1.645 * np.multiply.outer(spread, [-1, 1])))
+    if not (correlation_error or (errors > 0).any()):
+        return None
+    start = scores(sitting)
+    steps = [scores(moved(which, paper)) - start for which, paper in np.argwhere(errors > 0)]
+    if correlation_error:
+        ends = np.clip(
+            degree.correlation + np.array([1, -1]) * correlation_error, 0, MOST_CORRELATION
+        )
+        up, down = (scores(sitting.with_correlation(float(end))) for end in ends)
+        steps.append((up - down) / 2)
+    margin = 1.645 * np.multiply.outer(np.linalg.norm(steps, axis=0), [-1, 1])
+    return np.asarray(special.ndtr(scores(sitting, POINTS, 0)[..., None] + margin))
 
 
 class Means(NamedTuple):

@@ -78,7 +78,7 @@ def fit_history(history: History, layout: Layout, scale: Scale) -> Fitted:
     log_core = marginals.bell(current[0], np.exp(current[1]), marks)
     for done in range(MOST_ROUNDS):
         log_core = marginals.tilt(log_core, current[0], np.exp(current[1]), marks)
-        mass, core = shape.mixed(np.exp(log_core), np.exp(current[1]))
+        mass, core = shape.mixed(np.exp(log_core.clip(-200)), np.exp(current[1]))
         scores, informations = _score(history, _slopes(current, core, mass, marks), mass, marks)
         score, information = scores[:2], informations[:2].clip(1e-9)
         limit = np.array([3 * np.exp(current[1]), np.ones(len(rough))])

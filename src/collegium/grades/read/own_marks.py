@@ -17,7 +17,6 @@ from collegium.grades.read.headings import Naming, named
 from collegium.grades.read.marking import IGNORE, WORK, MarkSheet
 from collegium.grades.read.papers import NUMBERS, PLAIN, Papers
 from collegium.grades.read.scheme import Scheme
-from collegium.inputs import cells
 from collegium.inputs.files import paths
 from collegium.mentions import mention
 from collegium.words import Condition
@@ -89,8 +88,9 @@ def as_papers(sheet: MarkSheet, marks: pd.DataFrame, past: Papers | None, scheme
         own=True,
     )
     if past is not None:
-        own = {*map(cells.key, frame["module"]), *map(cells.key, names)}
-        spare = np.setdiff1d([k for k, key in enumerate(past.keys) if key not in own], rows)
+        spare = np.setdiff1d(
+            np.arange(len(past)), [*rows, *_rows(past, [*frame["module"], *names])]
+        )
         frame = pd.concat([frame, past.frame.iloc[spare].assign(mark=np.nan)], ignore_index=True)
     return Papers(sheet.name, frame, notes, paths(sheet) + (past.sources if past else ()))
 
@@ -105,9 +105,7 @@ def _matches(marks: pd.DataFrame, past: Papers) -> Ints:
 
 
 def _rows(past: Papers, names: Iterable[str]) -> Ints:
-    """In the table, or -1."""
-    known = set(past.keys)
-    return np.array([past.find(one, "papers") if cells.key(one) in known else -1 for one in names])
+    return np.array(list(map(past.row, names)))
 
 
 def _stand_in(past: Papers | None, scheme: Scheme) -> dict[str, object]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from collegium.arrays import Floats, Ints, Texts
+from collegium.arrays import Floats, Ints
 from collegium.asking import together
 from collegium.errors import InputError, LimitError, blaming, nearest
 from collegium.grades.model.classes import MOST_CORRELATION
@@ -59,7 +59,7 @@ class Papers:
         return len(self.frame)
 
     def column(self, name: str) -> Floats:
-        return self.frame[name].to_numpy(float)
+        return np.asarray(self.frame[name], float)
 
     @cached_property
     def names(self) -> list[str]:
@@ -80,8 +80,19 @@ class Papers:
         return not self.frame["assumed"].all()
 
     @cached_property
-    def keys(self) -> Texts:
-        return self.frame["paper"].map(cells.key).to_numpy(object)
+    def is_own(self) -> bool:
+        """Whether it starts with a student's own file."""
+        return bool(self.frame["own"].any())
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """By a name's key. The name itself comes first, where two differ only in letter case."""
+        by_key = {cells.key(name): k for k, name in reversed(list(enumerate(self.names)))}
+        return by_key | {name: k for k, name in enumerate(self.names)}
+
+    def row(self, name: str) -> int:
+        """Or -1."""
+        return self.rows[name] if name in self.rows else self.rows.get(cells.key(name), -1)
 
     @cached_property
     def arrays(self) -> PaperSet:
@@ -133,12 +144,11 @@ class Papers:
         return np.array(found, np.int64)
 
     def find(self, name: str, option: str) -> int:
-        found = np.flatnonzero(self.keys == cells.key(name))
-        if not len(found):
+        if (found := self.row(name)) < 0:
             containing = [one for one in self.names if cells.key(name) in cells.key(one)]
             hint = f" Did you mean {containing[0]!r}?" if containing else nearest(name, self.names)
             raise InputError(f"{self.source} has no paper {name!r}.{hint}", option)
-        return int(next((k for k in found if self.names[k] == name), found[0]))
+        return found
 
     def find_all(self, names: Names, option: str) -> Ints:
         return np.array([self.find(name, option) for name in several(names)], np.int64)

@@ -45,7 +45,9 @@ def _columns(sheet: MarkSheet, naming: Naming, who: int | None) -> tuple[int | N
     """That of the students, and those that could hold marks."""
     named, scale = [k for one in naming.paper for k in sheet.find_all(one)], sheet.marking.scale
     if who is not None and not naming.student and not named:
-        values = Table.parse_numbers(sheet, who)[0]  # students may be called A and B
+        values = Table.parse_numbers(sheet.take(sheet.rows <= sheet.rows[0] + 1000), who)[
+            0
+        ]  # students may be called A and B
         if (
             np.isfinite(values).all()
             and values.max() <= scale.highest

@@ -186,7 +186,8 @@ class Forecast(Result):
 
     def headline(self, ends: Floats | None = None) -> str:
         if len(self.sitting.open):
-            status = self._needs_of_classes[self.target][0]
+            is_in_doubt = 1e-6 < self.probability < 1 - 1e-6
+            status = needs.POSSIBLE if is_in_doubt else self._needs_of_classes[self.target][0]
             return show.wording.headline(self.classes, self.aim, self.probability, ends, status)
         return show.wording.settled(self.classes, is_whole=bool(self.scheme.sizes))
 
