@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from collegium.arrays import Floats
+from collegium.arrays import Floats, Ints
 from collegium.asking import together
 from collegium.errors import InputError, misused
 from collegium.grades.api.sheets import naming, scheme_under
@@ -46,7 +46,10 @@ def fit(options: FitOptions) -> PaperFit:
     found = Abilities(Correlations(), None, rows.history.selection)
     if marks is not None:
         found = abilities.fit(past_results.numbered(marks, rows, scale))
-    fitted, shares, by_year = _pool(rows, found.selection, scale, list(rules.marking.letters))
+    fitted, mass, by_year = _pool(rows, found.selection, scale)
+    shares, shape = _shapes(
+        mass, fitted["students"].to_numpy(), rows, scale, list(rules.marking.letters)
+    )
     if marks is not None:
         takers = fitted["paper"].map(marks.groupby("paper")["mark"].mean())
         fitted.insert(4, "takers_mean", takers.round(3))
@@ -66,6 +69,7 @@ def fit(options: FitOptions) -> PaperFit:
     return PaperFit(
         pd.concat([fitted, shares], axis=1),
         by_year,
+        shape,
         found.correlations,
         notes=tuple(table.notes),
         sources=paths(table, rules),
@@ -97,10 +101,8 @@ def _read(
     return table, past_results.tabulated(marks, scale), marks
 
 
-def _pool(
-    rows: Rows, selection: Floats, scale: Scale, letters: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The papers' figures, their shapes, and their results by year."""
+def _pool(rows: Rows, selection: Floats, scale: Scale) -> tuple[pd.DataFrame, Floats, pd.DataFrame]:
+    """The papers' figures, their chances of each mark, and their results by year."""
     layout, subjects = past_results.arrange(rows)
     found = scoring.fit_history(replace(rows.history, selection=selection), layout, scale)
     means, sds = marginals.moments(found.mass, scale.marks)
@@ -120,10 +122,33 @@ def _pool(
     by_year = pd.DataFrame(
         {"paper": rows.names[rows.paper], "subject": rows.subject, "year": rows.year}
     )
+    return (
+        table.round(3),
+        found.mass,
+        by_year.assign(students=rows.history.size, mean=found.row_means),
+    )
+
+
+def _shapes(
+    mass: Floats, students: Ints, rows: Rows, scale: Scale, letters: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each paper's columns of shares, and the marks of all together. Only bands give a shape."""
+    if not rows.history.has_bands.any():
+        return pd.DataFrame(), pd.DataFrame()
     bounds = np.union1d(rows.history.bins, shapes.even_bins(scale))[1:]
-    bounds = bounds[: len(bounds) * rows.history.has_bands.any()]
-    starts = scale.marks if scale.step else scale.edges
-    names = [UNDER + (letters[k] if scale.letters else f"{starts[k]:g}") for k in bounds]
-    shares = pd.DataFrame(found.mass.cumsum(axis=1)[:, bounds - 1], columns=names)
-    by_year = by_year.assign(students=rows.history.size, mean=found.row_means)
-    return table.round(3), shares.round(6), by_year
+    starts = (
+        letters
+        if scale.letters
+        else list(map("{:g}".format, scale.marks if scale.step else scale.edges))
+    )
+    shares = pd.DataFrame(
+        mass.cumsum(axis=1)[:, bounds - 1], columns=[UNDER + starts[k] for k in bounds]
+    )
+    bell = marginals.chances(*marginals.moments(mass, scale.marks), scale, bounds[:0], mass[:, :0])
+    weights = students.clip(1) / students.clip(1).sum()
+    overall = {
+        "mark": letters if scale.letters else scale.marks,
+        "fitted": weights @ mass,
+        "bell": weights @ bell,
+    }
+    return shares.round(6), pd.DataFrame(overall)

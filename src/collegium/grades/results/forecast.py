@@ -200,11 +200,13 @@ class Forecast(Result):
         means = wording.of_means(self.means, noun, self.sitting.degree.scale)
         if not left:
             return [self.headline(), means, *aimed]
-        needed = self.needed[self.target :][:1]
+        below = self.needed[self.target :]
+        needed = below[below["status"] != needs.OUT_OF_REACH][:1].dropna(subset="mark")
+        aims = (wording.or_better(self.scheme.classes, k) for k in needed.index)
         return [
             *aimed,
             self.headline(None if self._intervals is None else self._intervals[1, self.target]),
-            *(wording.need(self.aim, row, left) for row in records(needed.dropna(subset="mark"))),
+            *(wording.need(aim, row, left) for aim, row in zip(aims, records(needed), strict=True)),
             *wording.of_modules(self.modules),
             means,
             self.assumptions,

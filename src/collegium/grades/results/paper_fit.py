@@ -17,6 +17,7 @@ class PaperFit(TableResult):
     """`table` is the table of papers that `forecast` reads."""
 
     by_year: pd.DataFrame  # paper, subject, year, students, mean
+    shape: pd.DataFrame  # each mark, and its fitted and bell-curve share; empty if there is none
     correlations: Correlations
 
     @property
@@ -43,7 +44,7 @@ class PaperFit(TableResult):
         return show.charts.explorer(self._table)
 
     def sections(self) -> Sections:
-        return show.sections.of_fit(self._table, self.by_year, self.glance())
+        return show.sections.of_fit(self._table, self.by_year, self.shape, self.glance())
 
     def fields(self) -> dict[str, Any]:
         return {"papers": self._table, **self.correlations._asdict()}

@@ -75,6 +75,21 @@ def explorer(papers: pd.DataFrame, taken: Sequence[str] = ()) -> Chart:
     return (points + rings if len(taken) else points).properties(width=700, height=380)
 
 
+def shape(marks: pd.DataFrame) -> Chart:
+    """`marks` has each `mark`, a number or a letter, with its `fitted` and its `bell` share."""
+    x = alt.X("mark:Q", title="Mark", scale=alt.Scale(nice=False))
+    base, y = (
+        alt.Chart(marks),
+        alt.Y("fitted:Q", title="Share of marks", axis=alt.Axis(format="~%")),
+    )
+    fitted = base.mark_area(color=charts.SKY, interpolate="step")
+    if marks["mark"].dtype == object:
+        x = alt.X("mark:N", title="Letter", sort=None, axis=alt.Axis(labelAngle=0))
+        fitted = base.mark_bar(color=charts.SKY)
+    bell = base.mark_line(color="black", strokeDash=[4, 3], strokeWidth=1.5).encode(x=x, y="bell:Q")
+    return (fitted.encode(x=x, y=y) + bell).properties(width=700, height=240)
+
+
 def trends(by_year: pd.DataFrame) -> Chart:
     """The mean mark by year: of each paper if they are few, and otherwise of the main subjects."""
     frame = by_year.assign(total=by_year["mean"] * by_year["students"])
@@ -85,7 +100,11 @@ def trends(by_year: pd.DataFrame) -> Chart:
     main = frame[frame["subject"].isin(subjects)]
     sums = main.groupby(["subject", "year"])[["total", "students"]].sum()
     means = (sums["total"] / sums["students"]).rename("mean").reset_index()
-    axis, scale = alt.Axis(format="d", tickMinStep=1), alt.Scale(zero=False, nice=False)
+    years = sorted(set(map(int, means["year"])))
+    axis, scale = (
+        alt.Axis(format="d", values=years, labelOverlap=True),
+        alt.Scale(zero=False, nice=False),
+    )
     x = alt.X("year:Q", title="Year", axis=axis, scale=scale)
     y = alt.Y("mean:Q", title="Mean mark", scale=alt.Scale(zero=False))
     lines = alt.Chart(means).mark_line(strokeWidth=2).properties(width=700)

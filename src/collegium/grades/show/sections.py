@@ -14,10 +14,18 @@ PAST_PATTERNS = (
     "These are past patterns. Strong students may have chosen certain papers, so a paper with "
     "high marks need not raise anyone's marks, and examiners and syllabuses change."
 )
+BY_ABILITY = (
+    "A paper is judged by how its takers did in their other papers. Its loading says how closely "
+    "its marks follow ability. These are past patterns: examiners and syllabuses change."
+)
 MARK_NEEDED = (
     "Each row is for that class or better. The mark needed is the lowest that is enough if every "
     "paper still to come gets it. Where the rules use only a mean, any marks with that average "
     "will do. Where they ask for a few high marks, uneven ones can do with less."
+)
+SHAPE = (
+    "The fitted marks of all papers together. The dashed line is what bell curves with the same "
+    "means and sds would give."
 )
 EXPLORER = (
     "Each point is a paper. A wide spread helps a student who is short of a class, and a narrow "
@@ -122,7 +130,9 @@ def method(is_exact: bool, sitting: Sitting, assumptions: str) -> list[Block]:
     return [*found, *past, "Boards' discretion is not included."]
 
 
-def of_fit(table: pd.DataFrame, by_year: pd.DataFrame, glance: DisplayTable) -> Sections:
+def of_fit(
+    table: pd.DataFrame, by_year: pd.DataFrame, shape: pd.DataFrame, glance: DisplayTable
+) -> Sections:
     trends: list[Block] = []
     if by_year["year"].nunique() > 1:
         trends = [Figure(charts.trends(by_year), "Mean marks by year, weighted by students.")]
@@ -133,7 +143,8 @@ def of_fit(table: pd.DataFrame, by_year: pd.DataFrame, glance: DisplayTable) -> 
     )
     return {
         "Paper explorer": [Figure(charts.explorer(table), EXPLORER)],
+        "The shape of marks": [Figure(charts.shape(shape), SHAPE)] if len(shape) else [],
         "Trends": trends,
         "Papers": [glance],
-        "Method and limits": [model, PAST_PATTERNS],
+        "Method and limits": [model, BY_ABILITY if "ability_loading" in table else PAST_PATTERNS],
     }

@@ -232,8 +232,7 @@ def of_fit(table: pd.DataFrame, by_year: pd.DataFrame, correlations: Correlation
         if gap.abs().max() > 1:
             most = table.iloc[int(gap.abs().argmax())]
             found[-1] += (
-                f" It is {most['mean']:{spec}} in {most['paper']}, whose own takers are "
-                f"{'stronger' if most['takers_mean'] > most['mean'] else 'weaker'} and get "
+                f" It is {most['mean']:{spec}} in {most['paper']}, where those who took it got "
                 f"{most['takers_mean']:{spec}}."
             )
     if by_year["year"].nunique() > 1:
