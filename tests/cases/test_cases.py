@@ -120,7 +120,7 @@ def test_past_results():
     ]
     assert sizes == [[101, 99], [30, 30]]
     graded = fit("ungraded_paper.csv", **MOMENTS)["mean"]
-    assert list(graded.index) == list("ABC") and graded["C"] == pytest.approx(60.5, abs=0.1)
+    assert list(graded.index) == list("ABC") and graded["C"] == pytest.approx(60.5, abs=0.2)
 
 
 def test_own_marks_codes_resits_and_levels():

@@ -102,6 +102,7 @@ def from_first_marks(pairs, scheme, firsts, with_past, most=None):
     mean that the rest turned out to have, and the final mean."""
     for train, test in pairs:
         options = {"scheme": scheme, "resits": "all"}
+        low = {"out_of": f"*={scheme.scale().highest}"}  # or two very low marks are a question
         past = grades.read_papers(grades.fit(train, **options).table) if with_past else None
         students = [own.drop(columns="student") for _, own in test.groupby("student")]
         cases = [(own, k) for own in students for k in firsts if k < len(own)]
@@ -112,7 +113,7 @@ def from_first_marks(pairs, scheme, firsts, with_past, most=None):
                 np.broadcast_to(own.get("credits", 1), len(own)),
             )
             hidden = own.assign(mark=own["mark"].where(np.arange(len(own)) < k))
-            result = grades.forecast(hidden, papers=past, as_listed=True, **options)
+            result = grades.forecast(hidden, papers=past, as_listed=True, **options | low)
             rest, final = (np.average(marks[s], weights=weights[s]) for s in np.s_[k:, :])
             yield k, result, rest, final
 

@@ -43,6 +43,8 @@ class SheetOptions(TableOptions):
         rare=True, group=INPUT)
     resit_cap: float | None = option("number", "Cap on resits",
         "The most that a later attempt can earn.", layouts=["rows"], rare=True, group=INPUT)
+    in_order: bool = option("flag", "Attempts are in order",
+        "Later rows for a paper are later attempts.", layouts=["rows"], rare=True, group=INPUT)
     level: Mapping[str, float] | Names = option("pairs", "Levels",
         "The year of study that a level stands for.", form="LEVEL=YEAR", layouts=_SHEETS,
         rare=True)

@@ -259,3 +259,13 @@ def test_intervals_hold_for_real_students(shared, with_past):
     found = common.from_first_marks(*cohorts, (1, 2, 3, 4, 5), with_past, 200)
     held = [common.holds(result, rest) for _, result, rest, _ in found]
     assert np.mean(held) == pytest.approx(0.9, abs=3 * (0.09 / 200) ** 0.5)
+
+
+def test_a_few_high_marks_do_not_pin_a_paper_to_the_top_of_the_scale():
+    rng, letters = np.random.default_rng(8), ["A", "A-", "B+", "B", "B-", "C+", "C"]
+    counts = rng.multinomial(6, [0.3, 0.27, 0.18, 0.14, 0.06, 0.03, 0.02], 400)
+    frame = (
+        pd.DataFrame(counts, columns=letters).rename(index="P{}".format).reset_index(names="paper")
+    )
+    # All papers are alike, with a mean of 3.47.
+    assert grades.fit(frame, scheme="us-gpa").table["mean"].between(3.3, 3.65).all()

@@ -288,7 +288,7 @@ def test_choose_off_the_exact_path_says_that_it_is_not_proven():
         ({"scheme": "oxford-pe"}, "Did you mean 'oxford-ppe'"),
         ({"scheme": "twenty-point-median"}, "between 0 and 20"),
         ({"target_mean": 120}, "`target_mean`"),
-        ({"scheme": "two-years-borderline"}, "credits and year columns"),
+        ({"scheme": "two-years-borderline"}, "a column named year"),
         ({"target": "Top"}, "Its classes are First"),
     ],
 )
@@ -319,6 +319,11 @@ def test_the_command_keeps_its_contract(run, write, tmp_path, marks):
     assert (status, list(classes)) == (0, ["First", "2.1", "2.2", "Third", "Pass", "Fail"])
     assert sum(classes.values()) == pytest.approx(1)
     assert (classes["First"] == 1) == (marks == 8)
+
+
+def test_choose_says_what_the_papers_lack():
+    with pytest.raises(InputError, match="a column named year"):
+        grades.choose(PAPERS, scheme="two-years-borderline", correlation=0.3, count=2)
 
 
 def test_papers_on_a_smaller_scale_are_refused_before_any_are_named():

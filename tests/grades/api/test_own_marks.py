@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 from collegium import AmbiguityError, InputError, LimitError, examples, grades
-from collegium.grades.model import priors
+from collegium.grades.model import factor_model, priors
 from collegium.grades.read.scheme import parse_scheme
 from tests.grades.common import PERCENT
 from tests.inputs.common import each_reading
@@ -89,9 +89,10 @@ def test_chances_equal_weighted_draws_from_the_stated_prior():
     prior, cuts, rng = PERCENT.prior, result.sitting.cuts[0], np.random.default_rng(0)
     spread = np.exp(priors.SPREAD_DOUBT * rng.normal(size=400_000))
     lasting, now, later = rng.normal(size=(3, len(spread)))
+    width = np.where(rng.random(len(spread)) < factor_model.FAR_CHANCE, factor_model.FAR, 1)
     now, later = (
         prior.correlation**0.5
-        * ((1 - prior.drift) ** 0.5 * lasting + prior.drift**0.5 * spread * one)
+        * ((width**2 - prior.drift) ** 0.5 * lasting + prior.drift**0.5 * spread * one)
         for one in (now, later)
     )
     noise, weight = spread * (1 - prior.correlation) ** 0.5, 1
@@ -188,8 +189,10 @@ def test_resits():
         needed = forecast(waiting, resits=rule, resit_cap=40).needed
         assert needed["status"].tolist() == ["out of reach"] * 2 + ["possible", worst]
         assert needed["mark"][2] == 40
-    with pytest.raises(InputError, match="a column named attempt"):
-        mean_of(frame.drop(columns="attempt"), resits="last")
+    assert each_reading(mean_of, frame.drop(columns="attempt"), resits="last") == [[53]]
+    assert mean_of(waiting, resits="last", as_listed=True) == [53]
+    beside = own(30, 70, resit=[55, None])
+    assert each_reading(mean_of, beside) == [[50]]
 
 
 @pytest.mark.parametrize(
@@ -247,3 +250,35 @@ def test_every_form_of_an_own_forecast(run, tmp_path):
     status, out, _ = run("grades", "forecast", examples.path("my_marks.csv"), *flags)
     assert status == 0 and "Exam needs 68 for 70" in " ".join(out.split())
     assert "Within modules" in (tmp_path / "out.html").read_text()
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("ABCF"), st.sampled_from([1, 3, 4, 1.5])), min_size=1, max_size=9
+    )
+)
+def test_any_transcript_is_made_up_to_a_degree_and_a_fail_earns_no_credits(courses):
+    letters, credits = zip(*courses, strict=True)
+    result = forecast(own(*letters, credits=credits), scheme="us-gpa")
+    earned = sum(one for letter, one in courses if letter != "F")
+    assert f"has {120 - earned:g} credits more" in result.conditions[0]
+
+
+def test_a_student_far_from_the_prior_is_forecast_from_their_own_level():
+    result = forecast(
+        own(*"DCDFDCDDCFDDCDFD", *[None] * 8, credits=3), scheme="us-gpa", as_listed=True
+    )
+    low, high = result.means["remaining_mean_90"]
+    assert low < result.means["mean_so_far"] < high < 2.5
+
+
+def test_headings_shares_and_dates_in_a_students_file(write):
+    def mean(text, **options):
+        return mean_of(write(text), **options)
+
+    assert each_reading(mean, "Module,Mark\nYear 1,\nA,60\nB,70\n")[0] == [65]
+    assert each_reading(mean, "Module,Mark\nA,0.6\nB,0.7\n") == [[65], [0.65]]
+    dated = own(60, 75, credits=120, year=["2023/24", "2024/25"])
+    found = grades.classify(dated, scheme="two-years-borderline", level=["2023/24=2", "2024/25=3"])
+    assert found.table["average"][0] == 70

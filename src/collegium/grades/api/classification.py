@@ -59,25 +59,32 @@ def classify(options: ClassifyOptions) -> Classification:
         not rules.settings.papers or policy == "zero"
     )
     lacking = missing_marks.absent(Cohort(students, frame, listed[blank]), by_load)
+    if policy and "earlier" in lacking:  # until a resit is marked, the attempt before it stands
+        stands = lacking["earlier"].notna()
+        frame = pd.concat([frame, lacking[stands].assign(mark=lacking["earlier"])])
+        lacking = lacking[~stands]
     if policy == "zero":
-        frame = pd.concat([frame, lacking.assign(mark=lacking.get("floor", 0.0), kind=SET)])
-        frame["mark"] = frame["mark"].clip(marking.scale.lowest)
+        frame = pd.concat([frame, lacking.assign(mark=0.0, kind=SET)])
     if policy and len(lacking):
         action = "count as 0" if policy == "zero" else "are left out"
         table.notes.append(Condition(f"Missing marks {action}: {len(lacking):,}."))
-    reasons = missing_marks.reasons(lacking[:0] if policy else lacking)
-    sittings = as_sittings(table.name, len(students), assessments.as_modules(frame))
+    reasons = [
+        missing_marks.reasons(one[:0] if policy else one) for one in (listed[blank], lacking)
+    ]
+    sittings = as_sittings(table, len(students), assessments.as_modules(frame))
     classes = _classes(rules, students, *sittings, reasons)
     return Classification(classes, rules, notes=tuple(table.notes), sources=sources)
 
 
 def _classes(
-    rules: Scheme, students: Texts, slots: Slots, marks: Floats, lacking: "pd.Series[str]"
+    rules: Scheme, students: Texts, slots: Slots, marks: Floats, reasons: "list[pd.Series[str]]"
 ) -> pd.DataFrame:
+    """`reasons` are by student: for empty marks, and for any that they seem to lack."""
     evaluate, faults = Evaluator(slots, marks), rules.faults(slots)
     taken = (slots.credits > 0).sum(axis=1)
-    short = lacking[faults[lacking.index.to_numpy(int)] == ""]
-    faults[short.index.to_numpy(int)] = short.to_numpy()
+    empty, lacking = reasons
+    for own in (lacking[faults[lacking.index.to_numpy(int)] == ""], empty):
+        faults[own.index.to_numpy(int)] = own.to_numpy()
     faults[taken == 0] = "There are no marks."
     found = np.array(rules.classes, object)[
         np.broadcast_to(rules.classify(evaluate), len(students))

@@ -13,7 +13,7 @@ from collegium.grades.model import abilities, marginals, scoring, shapes
 from collegium.grades.model.abilities import Abilities, Correlations
 from collegium.grades.model.marginals import Scale
 from collegium.grades.options import FitOptions
-from collegium.grades.read import past_results
+from collegium.grades.read import headings, past_results
 from collegium.grades.read.headings import optional
 from collegium.grades.read.history import count_columns, read_history
 from collegium.grades.read.marking import MarkSheet
@@ -45,7 +45,7 @@ def fit(options: FitOptions) -> PaperFit:
         table, rows, marks = _read(options, rules, scale)
     found = Abilities(Correlations(), None, rows.history.selection)
     if marks is not None:
-        found = abilities.fit(past_results.numbered(marks, rows, scale))
+        found = abilities.fit(past_results.numbered(marks, rows, scale), scale)
     fitted, mass, by_year = _pool(rows, found.selection, scale)
     shares, shape = _shapes(
         mass, fitted["students"].to_numpy(), rows, scale, list(rules.marking.letters)
@@ -91,10 +91,15 @@ def _read(
         table, years = past_results.read_years(
             table, table.find(options.year), several(options.period), several(options.exclude_year)
         )
-    if options.mean or count_columns(table):
-        kept = past_results.without_totals(table, paper, options.mean, options.total, options.year)
+    mean, sd, named = options.mean, options.sd, optional(table, *headings.PAPER)
+    is_plain = named is not None and not (options.mark or count_columns(table))
+    if not mean and is_plain and table.among("mean") and table.among("sd"):
+        mean, sd = "mean", "sd"
+    if mean or count_columns(table):
+        paper = paper or ([] if named is None else [table.columns[named]])
+        kept = past_results.without_totals(table, paper, mean, options.total, options.year)
         table, years = table.take(kept), years[kept]
-        history = read_history(table, scale, options.mean, options.sd, options.total, options.bands)
+        history = read_history(table, scale, mean, sd, options.total, options.bands)
         return table, past_results.published(table, paper, options.subject, years, history), None
     marks = past_results.own_marks(table, naming(options), options.subject, years)
     marks = past_results.without_few(table, marks, options.smallest)
@@ -112,9 +117,9 @@ def _pool(rows: Rows, selection: Floats, scale: Scale) -> tuple[pd.DataFrame, Fl
             "subject": subjects,
             "mean": means,
             "sd": sds,
-            "mean_error": found.mean.errors,
-            "sd_error": sds * found.log_sd.errors,
-            "trend": found.mean.trends,
+            "mean_error": found.errors[0],
+            "sd_error": sds * found.errors[1],
+            "trend": found.trends,
             "students": np.bincount(rows.paper, rows.history.size).round().astype(int),
             "years": np.bincount(rows.paper),
         }

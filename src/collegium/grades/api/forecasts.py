@@ -101,7 +101,14 @@ def choose(options: ChooseOptions) -> Choice:
     goal = search.Goal(degree, _prior(options), scheme.find_class(options.target))
     found, complete = search.best_sets(goal, fixed, earned, candidates, places, MOST_SETS)
     if not found:
-        reasons = " ".join(why for why, _ in scheme.limits)
+        fault = scheme.faults(papers.arrays.slots(np.append(fixed, candidates[:places])[None]))[0]
+        reasons = " ".join(dict.fromkeys([fault, *(why for why, _ in scheme.limits)])).strip()
+        if (papers.column("credits") == 1).all() and any(
+            one.op == "credits" for one, _ in scheme.sizes
+        ):
+            reasons += (
+                f" {papers.source} has no credits, so add them or give {mention('as_listed')}."
+            )
         raise InputError(
             f"No allowed set of {count} papers {'exists' if complete else 'was found'}. {reasons}",
             "take",

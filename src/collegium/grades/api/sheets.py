@@ -25,4 +25,5 @@ def scheme_under(source: SchemeSource, options: SheetOptions) -> Scheme:
     codes = assignments(options.code, "code", "CODE=MEANING")
     levels = assignments(options.level, "level", "LEVEL=YEAR")
     marking = scheme.marking.amended(codes, levels, options.resits, options.resit_cap)
+    marking = marking._replace(in_order=options.in_order)
     return scheme if marking == scheme.marking else replace(scheme, marking=marking)

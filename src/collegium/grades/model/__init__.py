@@ -8,7 +8,7 @@ Each paper has a normal score, which its cutpoints turn into a mark:
 papers correlate at λ_i λ_j: that is ρ, where all are alike. Papers of one subject may share part of
 ε. A share δ of θ's variance drifts: it is drawn afresh between the marks earned and those to come.
 The student's own spread s scales that part and the noise. It is 1, unless a prior stands in for
-some paper's past results. Then log s is normal, and the marks earned update it.
+some paper's past results. Then log s is normal, θ has a heavy tail, and marks update both.
 
 This is Spearman's (1904) one-factor model, inside a Gaussian copula (Song 2000, "Multivariate
 dispersion models generated from Gaussian copula").

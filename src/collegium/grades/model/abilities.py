@@ -17,6 +17,7 @@ from scipy import special
 
 from collegium.arrays import Floats, Ints
 from collegium.grades.model.classes import MOST_CORRELATION
+from collegium.grades.model.marginals import Scale
 
 FREEDOM = 0.03  # the precision of θ: only enough to align groups that share no paper
 TYPICAL_STUDENTS = 30  # what the typical paper's slope and noise are worth, as a prior
@@ -49,10 +50,10 @@ class Correlations(NamedTuple):
 class Abilities(NamedTuple):
     correlations: Correlations
     loadings: Floats | None  # [paper] the correlation of its normal score with θ
-    selection: Floats  # [row, (mean, log sd)] how far its takers' marks differ from all students'
+    selection: Floats  # [row, link] how far its takers' marks differ from all students'
 
 
-def fit(marks: Marks) -> Abilities:
+def fit(marks: Marks, scale: Scale) -> Abilities:
     values, place, counts = np.unique(marks.mark, return_inverse=True, return_counts=True)
     cuts = special.ndtri(np.append(0, counts.cumsum()) / len(place))
     by_value = -np.diff(np.exp(-(cuts**2) / 2)) / np.sqrt(2 * np.pi) * len(place) / counts
@@ -76,19 +77,17 @@ def fit(marks: Marks) -> Abilities:
     def by_row(values: Floats) -> Floats:
         return np.bincount(marks.row, values) / sizes
 
-    def moments(centre: Floats, sd: Floats) -> Floats:
+    def links(centre: Floats, sd: Floats) -> Floats:
         drawn = np.interp(centre[:, None] + sd[:, None] * NODES, by_value, values)
-        return np.column_stack(
-            [drawn.mean(axis=1), np.log(drawn.std(axis=1) + 0.01 * values.std())]
-        )
+        return scale.links(drawn.mean(axis=1), np.hypot(drawn.std(axis=1), scale.span / 200)).T
 
     own = theta[marks.student]
     variety = (by_row(own**2 + doubt[marks.student]) - by_row(own) ** 2) / (
         theta.var() + doubt.mean()
     )
     slope, noise = by_row(slope[marks.paper]), by_row(noise[marks.paper])
-    takers = moments(by_row(score), np.sqrt(slope**2 * variety + noise**2))
-    selection = takers - moments(difficulty, np.hypot(slope, noise))
+    takers = links(by_row(score), np.sqrt(slope**2 * variety + noise**2))
+    selection = takers - links(difficulty, np.hypot(slope, noise))
     return Abilities(found, loadings.clip(0, np.sqrt(MOST_CORRELATION)), selection)
 
 

@@ -91,6 +91,8 @@ def compile_rules(
     if totals:
         group = static(totals[0].parts[0])[0]
         weights = group / group.sum() if totals[0].op == "mean" else 1.0 * (group > 0)
+    if not np.isfinite(weights).all():  # a mean of no papers
+        return None
     multiples, unit = _whole_multiples(weights[is_open])
     count = int(multiples.sum()) * (len(values) - 1) + 1
     if count > MOST_TOTALS:

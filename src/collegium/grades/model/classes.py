@@ -69,7 +69,7 @@ class ClassRules:
         """[group, paper] all that the rules for classes can tell about one set of papers."""
         static = Evaluator(slots, np.zeros_like(slots.credits))
         groups = (part for part in self.parts if part.op in ("year", "subject", "paper"))
-        return np.vstack([slots.credits, slots.ungraded, *map(static, groups)])
+        return np.vstack([slots.credits, slots.extra, *map(static, groups)])
 
     def classify(self, evaluate: Evaluator) -> Ints:
         found = np.array(self.n_classes - 1, np.int8)

@@ -40,7 +40,9 @@ class Slots(NamedTuple):
     year: Floats
     subject: Texts  # a key, the same for all spellings
     paper: Texts
-    ungraded: Floats  # credits that were earned with no mark, and so have no weight
+    extra: (
+        Floats  # credits earned, less those that weigh: a pass adds its own, and a fail takes them
+    )
 
 
 class Evaluator:
@@ -61,9 +63,9 @@ class Evaluator:
         if rule.kind == GROUP:
             return self._group(rule.op, *map(self, rule.parts))
         first = rule.parts[0]
-        if rule.op in ("count", "credits") and not rule.needs_marks and self.slots.ungraded.any():
-            credits, ungraded = self.slots.credits, self.slots.ungraded
-            every = self.slots._replace(credits=credits + ungraded, ungraded=0 * ungraded)
+        if rule.op in ("count", "credits") and not rule.needs_marks and self.slots.extra.any():
+            credits, extra = self.slots.credits, self.slots.extra
+            every = self.slots._replace(credits=credits + extra, extra=0 * extra)
             return Evaluator(every, self.marks)(rule)
         if first.kind == GROUP:
             return self._statistic(rule.op, self(first))

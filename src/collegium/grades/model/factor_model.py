@@ -17,6 +17,7 @@ from collegium.grades.model.papers import PaperSet, Parts, slope_of
 
 SCRAMBLES, POINTS = 8, 4096
 SPREADS = np.linspace(-3.5, 2.5, 13)  # in sds of the log of a student's own spread
+FAR, FAR_CHANCE = 3.0, 0.05  # a prior may not suit a student: then θ's sd is this much wider
 
 
 class Ability(NamedTuple):
@@ -30,7 +31,7 @@ class Chances(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """θ and then the open papers' z: a mixture of normals, one for each own spread."""
+    """θ and then the open papers' z: a mixture of normals, one for each own spread and width."""
 
     weights: Floats  # [spread]
     means: Floats  # [spread, score]
@@ -128,7 +129,7 @@ class Sitting:
     def classify(self, marks: Floats) -> Ints:
         return np.broadcast_to(self.degree.scheme.classify(self.evaluator(marks)), len(marks))
 
-    def joint(self, prior: Ability, spreads: Floats) -> tuple[Floats, Floats]:
+    def joint(self, prior: Ability, spreads: Floats, widths: Floats) -> tuple[Floats, Floats]:
         """The mean and [spread] covariances of θ as it will be, and then of every z."""
         subject, loading = np.append("", self.slots.subject[0]), np.append(1, self.loadings)
         to_come, noise = np.append(True, np.isnan(self.earned)), np.sqrt(1 - loading**2)
@@ -138,7 +139,8 @@ class Sitting:
             np.eye(len(noise)), same * self.degree.subject_share
         )
         own += drift * shared * (to_come[:, None] == to_come)
-        return loading * prior.mean, (1 - drift) * shared + spreads[:, None, None] ** 2 * own
+        lasting = np.multiply.outer(widths**2 - drift, shared)
+        return loading * prior.mean, lasting + np.multiply.outer(spreads**2, own)
 
     def scores(self, prior: Ability) -> Scores:
         """Given the marks earned."""
@@ -148,9 +150,11 @@ class Sitting:
 
     def _conditioned(self, prior: Ability) -> Scores:
         doubt, seen, kept = self.degree.spread_doubt, self.marked + 1, np.append(0, self.open + 1)
-        nodes = SPREADS if doubt else np.zeros(1)
-        mean, joint = self.joint(prior, np.exp(doubt * nodes))
-        logs, raised = -(nodes**2) / 2, np.zeros(len(seen))
+        nodes, far = (
+            np.reshape(np.meshgrid(SPREADS, [0, 1]), (2, -1)) if doubt else np.zeros((2, 1))
+        )
+        mean, joint = self.joint(prior, np.exp(doubt * nodes), FAR**far)
+        logs, raised = far * special.logit(FAR_CHANCE) - nodes**2 / 2, np.zeros(len(seen))
         means, covariances = np.tile(mean[kept], (len(nodes), 1)), joint[:, kept[:, None], kept]
         if len(seen):
             among, across = joint[:, seen[:, None], seen], joint[:, seen[:, None], kept]

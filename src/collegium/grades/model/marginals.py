@@ -18,6 +18,7 @@ from collegium.arrays import Floats, Ints
 CONTINUOUS_CELLS = 400
 FARTHEST = 37.0  # the normal score of the smallest chance that a float holds
 RAREST = 1e-9  # no band is impossible, so any mean and sd stay within reach
+MARGIN = 0.001  # from impossible moments, as a share of their range
 MOST_STEPS = 300
 BLOCK = 20_000  # chances at a time, which a processor can keep at hand
 
@@ -77,6 +78,18 @@ class Scale(NamedTuple):
         least, most = self.sd_range(mean)
         room = margin * (most - least)
         return mean, sd.clip(least + room, most - room)
+
+    def links(self, mean: Floats, sd: Floats) -> Floats:
+        """Moments on scales with no ends, for pooling: the mean's log odds between the lowest and
+        the highest mark, and the log of the sd over the most that this mean allows."""
+        (mean, sd), marks = self.inside(mean, sd, MARGIN), self.marks
+        below, above = mean - marks[0], marks[-1] - mean
+        return np.log([below / above, sd / np.sqrt(below * above)])
+
+    def moments(self, links: Floats) -> tuple[Floats, Floats]:
+        low, high = self.marks[[0, -1]]
+        mean = low + (high - low) * special.expit(links[0])
+        return self.inside(mean, np.exp(links[1]) * np.sqrt((mean - low) * (high - mean)), MARGIN)
 
 
 def tilt(log_shape: Floats, mean: Floats, sd: Floats, marks: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """Fit papers to their history, by Fisher scoring under the pooled model.
 
-Each row has its own mean and log sd, of the core of its marks (see `shapes`). Its bands are
-multinomial, and a reported mean and sd have their usual sampling errors. Where a row has both, each
-counts half, since they describe the same students. Between steps, the shared shape takes one too.
+Each row has its own mean and sd, of the core of its marks (see `shapes`). They are pooled through
+`Scale.links`. Bands are multinomial, and a reported mean and sd have their usual sampling errors.
+Where a row has both, each counts half, since they describe the same students. Between steps, the
+shared shape takes one too.
 """
 
 from dataclasses import dataclass, replace
@@ -13,13 +14,12 @@ import numpy as np
 from collegium.arrays import Flags, Floats, Ints
 from collegium.grades.model import marginals, pooling, shapes
 from collegium.grades.model.marginals import Scale
-from collegium.grades.model.pooling import Estimate, Layout
+from collegium.grades.model.pooling import Layout
 from collegium.grades.model.shapes import Shape
 
-MOST_ROUNDS = 40
-MARGIN = 0.004  # from impossible moments, as a share of their range
-# Typical sds of subject, paper, trend and year: for means (as a share of the scale) and log sds.
-TYPICAL = np.array([[0.04, 0.05, 0.003, 0.02], [0.2, 0.25, 0.015, 0.12]])
+MOST_ROUNDS, LONGEST_STEP = 40, 2
+# Typical sds of subject, paper, trend and year: for the links of the mean and of the sd.
+TYPICAL = np.array([[0.2, 0.25, 0.015, 0.1], [0.2, 0.25, 0.015, 0.12]])
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class History:
     sd: Floats
     counts: Floats  # [row, band] the last has those in no known band, or NaN if that is unknown
     band: Ints  # [row, mark] the band that holds each
-    selection: Floats  # [row, (mean, log sd)] how far the takers differ from all students
+    selection: Floats  # [row, link] how far the takers differ from all students
     bins: Ints  # the first mark of each stretch whose weight the bands can tell
 
     @property
@@ -62,62 +62,60 @@ class History:
 
 
 class Fitted(NamedTuple):
-    mean: Estimate  # of the core
-    log_sd: Estimate
-    mass: Floats  # [paper, mark] next year's chances
+    """For each paper's next year, but for the last."""
+
+    mass: Floats  # [paper, mark]
+    errors: Floats  # [(mean, log sd), paper]
+    trends: Floats  # of the mean
     row_means: Floats  # what each row says alone
 
 
 def fit_history(history: History, layout: Layout, scale: Scale) -> Fitted:
-    marks, typical = scale.marks, TYPICAL * np.array([[scale.span], [1]])
-    rough, centre = _rough(history, scale)
-    shape = Shape.first(history.bins, marks, centre[0], bool(history.has_bands.any()))
-    origin = centre[:, None] + history.selection.T
-    current, sds = np.array([(rough + centre[0]) / 2, origin[1]]), typical.copy()
-    current = _inside(current, scale)
-    log_core = marginals.bell(current[0], np.exp(current[1]), marks)
+    marks, (rough, usual_mean, usual_sd) = scale.marks, _rough(history, scale)
+    shape = Shape.first(history.bins, marks, usual_mean, bool(history.has_bands.any()))
+    centre = scale.links(np.array([usual_mean]), np.array([usual_sd]))
+    origin, sds = centre + history.selection.T, TYPICAL
+    links = np.array([scale.links((rough + usual_mean) / 2, 0 * rough)[0], origin[1]])
+    log_core = marginals.bell(*scale.moments(links), marks)
     for done in range(MOST_ROUNDS):
-        log_core = marginals.tilt(log_core, current[0], np.exp(current[1]), marks)
-        mass, core = shape.mixed(np.exp(log_core.clip(-200)), np.exp(current[1]))
-        scores, informations = _score(history, _slopes(current, core, mass, marks), mass, marks)
-        score, information = scores[:2], informations[:2].clip(1e-9)
-        limit = np.array([3 * np.exp(current[1]), np.ones(len(rough))])
-        observed = current - origin + (score / information).clip(-limit, limit)
+        mean, sd = scale.moments(links)
+        links, log_core = scale.links(mean, sd), marginals.tilt(log_core, mean, sd, marks)
+        mass, core = shape.mixed(np.exp(log_core.clip(-200)), sd)
+        score, information = _score(history, _slopes(mean, sd, core, mass, marks), mass, marks)
+        precision = information[:2].clip(1e-9)
+        observed = links - origin + (score[:2] / precision).clip(-LONGEST_STEP, LONGEST_STEP)
         if done in (1, 3, 6, 10):
-            parts = zip(observed, information, sds, typical, strict=True)
+            parts = zip(observed, precision, sds, TYPICAL, strict=True)
             sds = np.array([pooling.likeliest_sds(layout, *one) for one in parts])
-        parts = zip(observed, information, sds, typical, strict=True)
+        parts = zip(observed, precision, sds, TYPICAL, strict=True)
         found = [pooling.estimate(layout, *one) for one in parts]
-        step = _inside(np.array([one.rows for one in found]) + origin, scale) - current
-        moved = np.quantile(np.abs(step) * np.sqrt(information), 0.99)
-        if done >= 6 and moved < 0.02:
+        step = scale.links(*scale.moments(np.array([one.rows for one in found]) + origin)) - links
+        if done >= 6 and np.quantile(np.abs(step) * np.sqrt(precision), 0.99) < 0.02:
             break
-        current = _inside(current + step * (1 if done < 4 else 0.6), scale)
+        links = links + step * (1 if done < 4 else 0.6)
         if shape.odds and done >= 2:
-            before, of_tail = shape, (scores[2].sum(), informations[2].sum())
+            before, of_tail = shape, (score[2].sum(), information[2].sum())
             shape = shape.updated(history.by_mark(mass), mass, *of_tail)
             log_core += shape.by_mark(np.log(shape.weights / before.weights))
 
-    mean, log_sd = _inside(np.array([one.papers for one in found]) + centre[:, None], scale)
-    start = marginals.bell(mean, np.exp(log_sd), marks) + shape.by_mark(np.log(shape.weights))
-    ahead = shape.mixed(np.exp(marginals.tilt(start, mean, np.exp(log_sd), marks)), np.exp(log_sd))[
-        0
-    ]
+    mean, sd = scale.moments(np.array([one.papers for one in found]) + centre)
+    start = marginals.bell(mean, sd, marks) + shape.by_mark(np.log(shape.weights))
+    ahead = shape.mixed(np.exp(marginals.tilt(start, mean, sd, marks)), sd)[0]
     students = history.by_mark(mass)
     if shape.odds:
         ahead *= shape.by_mark(_factors(shape.by_bin(students), shape.by_bin(mass), layout))
-    alone = students @ marks / students.sum(axis=1).clip(1e-9)
+    alone, slope = students @ marks / students.sum(axis=1).clip(1e-9), _per_link(mean, marks)
     return Fitted(
-        found[0],
-        found[1],
         ahead / ahead.sum(axis=1, keepdims=True),
+        np.array([slope * found[0].errors, found[1].errors]),
+        slope * found[0].trends,
         np.where(np.isnan(history.mean), alone, history.mean),
     )
 
 
-def _inside(moments: Floats, scale: Scale) -> Floats:
-    mean, sd = scale.inside(moments[0], np.exp(moments[1]), MARGIN)
-    return np.array([mean, np.log(sd)])
+def _per_link(mean: Floats, marks: Floats) -> Floats:
+    """How fast the mean moves with its log odds."""
+    return np.asarray((mean - marks[0]) * (marks[-1] - mean) / np.ptp(marks))
 
 
 def _factors(found: Floats, chances: Floats, layout: Layout) -> Floats:
@@ -130,13 +128,13 @@ def _factors(found: Floats, chances: Floats, layout: Layout) -> Floats:
     return by_subject * shapes.departures(found, sizes * chances, layout.paper)
 
 
-def _slopes(current: Floats, core: Floats, mass: Floats, marks: Floats) -> Floats:
-    """[(mean, log sd, log odds of the tail), row, mark] how each moves the chances.
+def _slopes(mean: Floats, sd: Floats, core: Floats, mass: Floats, marks: Floats) -> Floats:
+    """[(the two links, the tail's log odds), row, mark] how each moves the chances.
 
     In an exponential family, a moment moves each chance by its regression on the two statistics.
     """
-    sd, kept = np.exp(current[1]), core.sum(axis=1, keepdims=True)
-    x = (marks - current[0][:, None]) / sd[:, None]
+    kept = core.sum(axis=1, keepdims=True)
+    x = (marks - mean[:, None]) / sd[:, None]
     excess = x * x - 1
     v11, v12, v22 = marginals.covariances(core / kept, x, excess)
     determinant = (v11 * v22 - v12**2).clip(1e-12)
@@ -145,7 +143,12 @@ def _slopes(current: Floats, core: Floats, mass: Floats, marks: Floats) -> Float
         for a, b in ((v22 / sd, -v12 / sd), (-2 * v12, 2 * v11))
     )
     by_odds = kept * mass - core
-    return np.array([by_mean, by_sd + 2 * by_odds, by_odds])
+    by_sd += 2 * by_odds
+    # The most that the sd can be moves with the mean.
+    lean = (marks[0] + marks[-1] - 2 * mean) / (2 * np.ptp(marks))
+    return np.array(
+        [_per_link(mean, marks)[:, None] * by_mean + lean[:, None] * by_sd, by_sd, by_odds]
+    )
 
 
 def _score(history: History, slopes: Floats, mass: Floats, marks: Floats) -> tuple[Floats, Floats]:
@@ -171,11 +174,11 @@ def _score(history: History, slopes: Floats, mass: Floats, marks: Floats) -> tup
     return score, information
 
 
-def _rough(history: History, scale: Scale) -> tuple[Floats, Floats]:
-    """Each row's mean if its bands were level, and an overall mean and log sd."""
+def _rough(history: History, scale: Scale) -> tuple[Floats, float, float]:
+    """Each row's mean if its bands were level, and a usual mean and sd."""
     students = history.by_mark(np.full(history.band.shape, 1 / len(scale.marks)))
     level = students / students.sum(axis=1, keepdims=True).clip(1e-9)
     mean, sd = marginals.moments(level, scale.marks)
     means = np.where(np.isnan(history.mean), mean, history.mean)
     sds = np.where(history.sd > 0, history.sd, np.hypot(sd, scale.span / 100))
-    return means, np.array([np.median(means), np.log(np.median(sds))])
+    return means, float(np.median(means)), float(np.median(sds))

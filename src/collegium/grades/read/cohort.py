@@ -89,21 +89,25 @@ def read_cohort(sheet: MarkSheet, naming: Naming) -> Cohort:
     return Cohort(students, marks[~blank], marks[blank])
 
 
-def credits_of(marks: pd.DataFrame) -> tuple[Floats, Floats]:
-    """Those that weigh in a mean, and those earned with no mark."""
+def credits_of(marks: pd.DataFrame, pass_mark: float) -> tuple[Floats, Floats]:
+    """Those that weigh in a mean, and how many more are earned."""
     credits, kind = np.asarray(marks.get("credits", 1.0)), marks["kind"].to_numpy()
-    return credits * ((kind != CREDIT) & (kind != IGNORE)), credits * (kind == CREDIT)
+    weighing = credits * ((kind != CREDIT) & (kind != IGNORE))
+    failed = (marks["mark"] < pass_mark) & ("module" not in marks or marks["weight"] == 1)
+    return weighing, credits * (kind == CREDIT) - weighing * failed.to_numpy()
 
 
-def as_sittings(source: str, students: int, marks: pd.DataFrame) -> tuple[Slots, Floats]:
+def as_sittings(sheet: MarkSheet, students: int, marks: pd.DataFrame) -> tuple[Slots, Floats]:
     """[student, slot] each one's papers and marks."""
     frame = marks.assign(subject=marks.get("subject", ""), year=marks.get("year", np.nan))
-    frame["credits"], frame["ungraded"] = credits_of(marks)
+    frame["credits"], frame["extra"] = credits_of(marks, sheet.marking.pass_mark)
 
     place = frame["student"].to_numpy(), frame.groupby("student").cumcount().to_numpy()
     width = int(place[1].max(initial=0)) + 1
     if width > MOST_MARKS_EACH:
-        raise LimitError(f"{source} has a student with over {MOST_MARKS_EACH} marks, the limit.")
+        raise LimitError(
+            f"{sheet.name} has a student with over {MOST_MARKS_EACH} marks, the limit."
+        )
 
     def packed(name: str, blank: float | str) -> Any:
         result = np.full((students, width), blank, object if blank == "" else float)

@@ -18,7 +18,7 @@ ASSESSMENT = ("assessment", "assignment", "component")
 MARK = ("mark", "score", "grade", "result", "marks", "final mark", "final grade")
 CREDITS = ("credits", "credit", "ects", "cats", "credit hours", "credit value", "credit points")
 WEIGHT = ("weight", "weighting")
-YEAR = ("year of study", "year")
+YEAR = ("year of study", "study year", "year", "stage")
 _UNIT = re.compile(r" ?(\(%\)|%|\(?(/|out of) ?\d+\)?)$")
 
 

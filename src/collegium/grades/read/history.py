@@ -10,6 +10,7 @@ from collegium.arrays import Flags, Floats
 from collegium.errors import InputError
 from collegium.grades.model.marginals import Scale
 from collegium.grades.model.scoring import History
+from collegium.grades.read import headings
 from collegium.grades.read.headings import optional, unused_numbers
 from collegium.grades.read.marking import MarkSheet, letter_key
 from collegium.inputs import bands, cells
@@ -126,6 +127,7 @@ def read_history(
         table.note("the bands hold fewer students than the total in {}", short)
     elif found:
         used = [*found, *map(table.find, table.named), *table.among(list(table.marking.codes))]
+        used += table.among(list(headings.PAPER))
         _check_uncovered(table, used, sizes is not None)
     rest = np.where(((rest < rounding * size) | covered) & ~unknown, 0, rest.clip(0))
     holds_mark = (edges[:, :1] < scale.marks) & (scale.marks < edges[:, 1:])

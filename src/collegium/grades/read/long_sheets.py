@@ -16,6 +16,7 @@ from collegium.inputs.columns import labels, require_filled
 from collegium.options import Names
 
 ALONE = "You"
+PERIOD = re.compile(r"(?i)(year|level|stage|semester|term|fall|autumn|spring|summer) ?\d+:?")
 
 
 def paper_columns(sheet: MarkSheet, naming: Naming) -> list[int]:
@@ -48,7 +49,8 @@ def read(
         column: int | None,
         heading: re.Pattern[str],
     ) -> Floats:
-        own = weights.given(pairs, option, list(papers))[paper]
+        given = weights.given(pairs, option, [*papers, sheet.columns[value]])
+        own = weights.first_known(given[paper], given[-1:])  # the column's name stands for all
         listed = np.full(len(own), np.nan) if column is None else sheet.numbers(column)
         return weights.first_known(own, listed, weights.in_headings(heading, papers)[paper])
 
@@ -69,6 +71,7 @@ def read(
     used += sheet.among(list(sheet.named))
     scale, written = sheet.marking.scale, sheet.parse_numbers(value)[0]
     weights.ask_columns(sheet, used, pd.factorize(marks["paper"])[0], written, wanted, scale)
+    resits.ask_columns(sheet, used)
     weights.ask_remarks(sheet, list(papers), weighed, maxima, scale)
     if "max_mark" in wanted:
         weights.ask_scale(
@@ -104,7 +107,14 @@ def _are_marks(sheet: MarkSheet, who: int | None, what: Sequence[int], value: in
     title = what[0] if who is None else who
     found, doubtful = totals.of_students(sheet, sheet.parse_numbers(value)[0][:, None], title)
     unnamed = (sheet.cells[:, [title, *what]] == "").any(axis=1)
-    doubtful = (doubtful & unnamed) | totals.named(sheet, what)
+    part = optional(sheet, *headings.ASSESSMENT)
+    doubtful = (doubtful & unnamed) | totals.named(
+        sheet, [*what, *[part or 0] * (part is not None)]
+    )
+    # A heading within the table has only its text, where a paper to come has credits or a code.
+    bare = (sheet.cells != "").sum(axis=1) == 1
+    bare &= len(sheet.columns) > 2 or keys.matching(PERIOD, sheet.cells[:, what[0]])
+    sheet.ask_rows(bare & ~doubtful, "may be a heading", "a heading", "a paper to come", what[0])
     return totals.settle(sheet, found & unnamed, doubtful, what[0], "a mark")
 
 

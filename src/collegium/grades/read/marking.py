@@ -38,6 +38,8 @@ class Marking(NamedTuple):
     levels: dict[str, float]  # by their keys, to years of study
     resits: str | None
     resit_cap: float | None
+    pass_mark: float = -np.inf  # a lower one earns no credits
+    in_order: bool = False  # whether later rows are later attempts
 
     def amended(
         self,
@@ -101,6 +103,8 @@ class Marking(NamedTuple):
         }
         if self.resit_cap is not None:
             lists["Resits"].append(f"they are capped at {self.resit_cap:g}")
+        if np.isfinite(self.pass_mark):
+            lists["Credits"] = [f"a mark under {self.shown(self.pass_mark)} earns none"]
         return [f"{name}: {'; '.join(parts)}." for name, parts in lists.items() if parts]
 
 
@@ -198,7 +202,7 @@ class MarkSheet(Table):
             problem = f"is a letter. Give a {mention('scheme')} with [letters], such as us-gpa."
             self.refuse(unreadable & matching(LETTER, texts), column, problem)
         for text in found[:3]:
-            readings = {"there is no mark": {"missing": [text]}}
+            readings = {"there is no mark, or none yet": {"missing": [text]}}
             if text.isalpha():
                 meanings = {**MEANINGS, f"{lowest:g}": f"counts as {lowest:g}"}
                 del meanings[PENDING]
@@ -218,6 +222,12 @@ class MarkSheet(Table):
             return np.array([value(_level_key(text)) for text in texts], float)[codes]
 
         found = None if year is None else by_key(year, cells.typed_number)
+        if (
+            level is None
+            and year is not None
+            and _level_key(self.cells[0, year]) in self.marking.levels
+        ):
+            level = year  # such as 2024/25
         if level is None or not self.marking.levels or (found is not None and (found < 100).all()):
             return found
         found = by_key(level, self.marking.levels.get)

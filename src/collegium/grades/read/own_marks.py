@@ -76,7 +76,9 @@ def as_papers(sheet: MarkSheet, marks: pd.DataFrame, past: Papers | None, scheme
     frame["credits"] *= marks.get("weight", 1)
     for name in marks.columns.intersection(["credits", "year", "weight", "floor", "cap"]):
         frame[name] = marks[name].fillna(frame[name])
-    frame["credits"], frame["ungraded"] = cohort.credits_of(marks.assign(credits=frame["credits"]))
+    frame["credits"], frame["extra"] = cohort.credits_of(
+        marks.assign(credits=frame["credits"]), scheme.marking.pass_mark
+    )
     frame = frame.assign(
         paper=names,
         module=marks.get("module", names),
@@ -135,7 +137,9 @@ def completed(papers: Papers, taken: Ints, scheme: Scheme) -> tuple[Papers, Ints
             continue
         usual = pd.Series(slots.credits[slots.credits > 0]).mode().max()
         total = short * (usual if size.op == "count" else 1)
-        count = min(math.ceil(total / usual - 1e-9), MOST_UNLISTED)
+        usual *= math.ceil(total / usual / MOST_UNLISTED) if size.op == "credits" else 1
+        credits = np.diff([*np.arange(0, total - 1e-6, usual), total])
+        count = len(credits)
         group = size.parts[0]
         year = group.parts[0].number if group.op == "year" else np.nanmax([-np.inf, *slots.year[0]])
         place = f" of year {year:g}" * (group.op == "year")
@@ -143,7 +147,7 @@ def completed(papers: Papers, taken: Ints, scheme: Scheme) -> tuple[Papers, Ints
         added = pd.DataFrame([_stand_in(past, scheme)] * count).assign(
             paper=names,
             module=names,
-            credits=total / count,
+            credits=credits,
             year=year if year > -np.inf else np.nan,
         )
         what = words.count(round(short), "paper") if size.op == "count" else f"{short:g} credits"

@@ -1,7 +1,7 @@
 """The table of papers: what each one's marks are like."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,7 @@ NUMBERS = {  # optional columns, by the names that they go by
 }
 UNDER = "under_"  # and a mark or a letter: the column has the share below that
 # Columns that only a student's own marks can change.
-PLAIN = {"weight": 1.0, "floor": -np.inf, "cap": np.inf, "ungraded": 0.0, "slope": 1.0}
+PLAIN = {"weight": 1.0, "floor": -np.inf, "cap": np.inf, "extra": 0.0, "slope": 1.0}
 PLAIN |= {"telling": True, "assumed": False, "own": False}
 
 
@@ -108,9 +108,9 @@ class Papers:
         # A module's first row stands for it.
         codes = pd.factorize(frame["module"])[0]
         first = np.unique(codes, return_index=True)[1][codes]
-        credits, ungraded = (
+        credits, extra = (
             np.bincount(first, column(name), len(frame)).astype(float).round(9)
-            for name in ("credits", "ungraded")
+            for name in ("credits", "extra")
         )
         return PaperSet(
             moments,
@@ -118,7 +118,7 @@ class Papers:
             frame[self.shares].to_numpy(float),
             slopes,
             column("students"),
-            Slots(credits, column("year"), subject, module, ungraded),
+            Slots(credits, column("year"), subject, module, extra),
             Parts(first, column("weight"), column("floor"), column("cap")),
             frame["telling"].to_numpy(bool),
             frame["assumed"].to_numpy(bool),
@@ -220,6 +220,8 @@ def catalogue(table: MarkSheet, needed: Sequence[str] = ("mean", "sd")) -> Paper
         table = table.take(
             totals.of_groups(table, totals.Columns([first], size, (), means), False, "a paper")
         )
+    # Each paper comes once, so names that differ in letter case are different papers.
+    table = replace(table, options=replace(table.options, case=table.options.case or "keep"))
     names = spellings(table, [first])[:, 0]
     again = pd.Series(names).duplicated() | (names == "")
     table.refuse(again, first, "is empty or repeated. Name each paper once.")

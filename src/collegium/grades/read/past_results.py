@@ -77,9 +77,9 @@ def published(
 ) -> Rows:
     codes, names = keys.keys(table, [table.find(name) for name in paper], " ", once=True)
     usable = (codes >= 0) & (history.has_bands | (np.isfinite(history.mean) & (history.size > 0)))
-    ungraded = (history.sd == 0) & (history.mean == 0) & ~history.has_bands
-    table.state("left out {} with no paper or no results", ~usable | ungraded)
-    usable &= ~ungraded
+    extra = (history.sd == 0) & (history.mean == 0) & ~history.has_bands
+    table.state("left out {} with no paper or no results", ~usable | extra)
+    usable &= ~extra
     if not usable.any():
         raise InputError(f"{table.name} has no row with a paper and its results.")
     if np.isfinite(years).any():

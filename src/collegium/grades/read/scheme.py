@@ -63,6 +63,7 @@ class _File(Strict):
     step: float = Field(1, gt=0)
     papers: int | None = Field(None, ge=1, le=MOST_PAPERS)
     credits: float | None = Field(None, gt=0)
+    pass_mark: float = -np.inf
     top_mark: float | None = None
     veto_below: float | None = None
     correlation: Correlation | None = None
@@ -133,7 +134,9 @@ class Scheme(ClassRules):
     def _why(self, breached: Rule) -> str:
         if breached.op == "year":
             year = f"year of study, such as {breached.parts[0].number:g}"
-            levels = f"Levels can stand for years: see {mention('level')}."
+            levels = (
+                f"Levels or dates can stand for years, as with {mention('level', '2024/25=3')}."
+            )
             return f"The scheme needs each paper's {year}, in a column named year. {levels}"
         if breached.op == "subject":
             return "The scheme needs the papers' subjects."
@@ -274,5 +277,5 @@ def _marking(settings: _File) -> Marking:
     prior = Prior.usual(scale)._replace(**settings.prior.model_dump(exclude_none=True))
     if not low < prior.mean < high or prior.sd > scale.sd_range(np.array(prior.mean))[1]:
         raise InputError("the prior's mean and sd must be possible on the scale.")
-    marking = Marking(scale, letters, {}, {}, None, None)
+    marking = Marking(scale, letters, {}, {}, None, None, settings.pass_mark)
     return marking.amended(settings.codes, settings.levels, settings.resits, settings.resit_cap)

@@ -53,8 +53,7 @@ def require_allowed(scheme: Scheme, papers: Papers, taken: Ints) -> None:
         if any(part.op == "year" for part in scheme.parts):
             credits = frame.groupby("year")["credits"].sum()
             by_year = ", ".join(f"{total:g} in year {year:g}" for year, total in credits.items())
-            hint = " The papers need credits and year columns."
-            hint = f" Their credits: {by_year}." if by_year else hint
+            hint = f" Their credits: {by_year}." * bool(by_year)
         if fault in dict(scheme.limits):
             hint += f" To go on with these alone, give {mention('as_listed')}."
         raise InputError(

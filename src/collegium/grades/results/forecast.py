@@ -102,7 +102,7 @@ class Forecast(Result):
         if (floor := settings.veto_below) is not None:
             frame["p_veto"] = expected(lambda mark: mark < floor)
         frame["flag"] = [self.catalogue.flags[k] for k in sitting.taken]
-        graded = np.flatnonzero(self.catalogue.column("ungraded")[sitting.taken] == 0)
+        graded = np.flatnonzero(self.catalogue.column("extra")[sitting.taken] <= 0)
         return frame.iloc[graded].reset_index(drop=True)
 
     @cached_property
@@ -216,13 +216,11 @@ class Forecast(Result):
     @cached_property
     def _trimmed_by_good_marks(self) -> bool:
         earned = self.sitting.earned
-        if np.isnan(earned).all() or self.catalogue.arrays.assumed.any():
+        good = self.sitting.ability(self.prior).mean > self.prior.mean and self.probability > 1e-6
+        if not good or self.catalogue.arrays.assumed.any():
             return False
         before = replace(self, sitting=self.sitting.degree.sit(self.sitting.taken, earned * np.nan))
-        good = not (
-            earned < outlook.expectation(before.sitting, self.prior, lambda mark: mark)
-        ).any()
-        return good and self.probability < before.probability - 0.001
+        return self.probability < before.probability - 0.001
 
     @property
     def assumptions(self) -> str:

@@ -65,7 +65,7 @@ def need(aim: str, found: Mapping[str, Any], left: Sequence[str]) -> str:
     """Of an aim that is possible."""
     where = left[0] if len(left) == 1 else f"each of the {len(left)} papers still to come"
     if letter := found.get("letter"):
-        return f"For {aim} you need {found['mark']:g} points in {where}, so {letter} would do."
+        return f"For {aim} you need {found['mark']:.2f} points in {where}, so {letter} would do."
     return f"A mark of {found['mark']:g} in {where} would be enough for {aim}."
 
 
@@ -135,7 +135,7 @@ def assumptions(ability: Ability, rho: float, error: float) -> str:
         who = f"a student at percentile {middle:g} of ability"
     elif (mean, sd) == Ability():
         who = "a student picked at random"
-    rough = f" The numerical error is about {100 * error:.2f} points." * (error > 0)
+    rough = f" Chances have a numerical error of about {error:.2%}." * (error > 5e-5)
     return f"That is for {who}, with a correlation of {rho:.3g} between papers.{rough}"
 
 
@@ -143,7 +143,7 @@ def advice(aim: str, trimmed: bool, swaps: pd.DataFrame) -> list[str]:
     found = []
     if trimmed:
         found.append(
-            "The marks so far are above those expected, so they raise every expected mark. But "
+            "The marks so far are better than typical, so they raise every expected mark. But "
             f"{aim} needs more, and there are now fewer papers in which to be lucky."
         )
     if len(swaps):
@@ -190,8 +190,13 @@ def module_needs(modules: pd.DataFrame) -> DisplayTable:
 def of_choice(
     aim: str, probability: float, chosen: Sequence[str], complete: bool, proven: bool, assumed: str
 ) -> list[str]:
-    if complete and probability < 1e-12:
-        return [f"{aim} is out of reach with any papers. Try a lower {mention('target')}."]
+    if probability < 1e-12:
+        reach = (
+            "is out of reach with any papers"
+            if complete
+            else "has no chance with any papers that were tried"
+        )
+        return [f"{aim} {reach}. Try a lower {mention('target')}."]
     status = "This is the best that a search found, and is not proven best."
     if proven:
         status = "No allowed set does better: this is proven best."
