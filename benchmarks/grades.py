@@ -113,18 +113,18 @@ def _draw(chances):
     tenth = (chances["forecast"] * 10).clip(0, 9.99) // 1
     groups = chances.groupby(["cohort", "basis", tenth.rename("tenth")])
     points = groups[["forecast", "real"]].mean().assign(count=groups.size()).reset_index()
-    points = points[points["count"] >= 20]
+    points = points[(points["count"] >= 20) & (points["cohort"] != "Mardia")]  # it has too few
     gap = (points["forecast"] - points["real"]).abs()
     print("largest gap:", gap.groupby([points["cohort"], points["basis"]]).max().round(2).to_dict())
     share = {"axis": alt.Axis(format=".0%", tickCount=5), "scale": alt.Scale(domain=[0, 1])}
     x = alt.X("forecast:Q", title="Forecast chance of a class or better", **share)
     y = alt.Y("real:Q", title="Share who got it", **share)
-    colour = alt.Color("basis:N", title=None, scale=alt.Scale(range=charts.PALETTE))
+    colour = alt.Color("basis:N", title="From", scale=alt.Scale(range=charts.PALETTE))
     diagonal = alt.Chart().mark_line(color=charts.GREY, strokeDash=[3, 3])
     lines = alt.Chart().mark_line(point=alt.OverlayMarkDef(size=60))
     chart = alt.layer(
         diagonal.encode(x, alt.Y("forecast:Q")),
-        lines.encode(x, y, colour, shape=alt.Shape("basis:N", title=None)),
+        lines.encode(x, y, colour, shape=alt.Shape("basis:N", title="From")),
         data=points,
     )
     chart = chart.properties(width=230, height=230).facet(alt.Facet("cohort:N", title=None))
