@@ -2,15 +2,17 @@
 
 import shutil
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 from benchmarks.common import best_of, collegium, real, run_parts, timed
 from collegium import league
 from collegium.league.model.funnel import funnel
+from tests.league import simulation
 from tests.league.simulation import COUNTS, beta_draws, held, in_input_order, rank_draws, simulate
 
 FLAGS = ["--name", "name", "--successes", "passed", "--total", "size"]
@@ -87,6 +89,74 @@ def coverage():
         print(f"{count} institutions: {np.mean(shares):.1%} ± {stats.sem(shares):.1%}", flush=True)
 
 
+def shapes():
+    rng = np.random.default_rng(5)
+    for (count, tables), kind in product(((100, 60), (1000, 15)), [*simulation.KINDS, "outliers"]):
+        rows, planted = [], count // 50
+        for frame in [simulation.with_truth(kind, count, rng) for _ in range(tables)]:
+            for model in ("pooled", "normal"):
+                table = simulation.ranked(frame, model=model)
+                rates = simulation.inside(table, "estimate_90", frame["rate"])
+                rows.append(
+                    {
+                        "model": model,
+                        "ranks": simulation.inside(table, "rank_90", frame["true_rank"]).mean(),
+                        "rates": (rates[:planted] if kind == "outliers" else rates).mean(),
+                        "rank width": (table["rank_90_high"] - table["rank_90_low"]).mean(),
+                        "width": (table["estimate_90_high"] - table["estimate_90_low"]).mean(),
+                    }
+                )
+        pooled, normal = pd.DataFrame(rows).groupby("model", sort=False).mean().to_numpy()
+        print(
+            f"{count}, {kind}: ranks {pooled[0]:.1%} (normal model {normal[0]:.1%}), rates "
+            f"{pooled[1]:.1%} ({normal[1]:.1%}); widths "
+            f"{(pooled / normal)[2:].round(3)}",
+            flush=True,
+        )
+
+
+def halves():
+    """Real institutions, fitted on half of their students. Five splits of each."""
+    cohorts = pd.read_csv(real("league/nyc_graduation_2005_2010.csv.gz"), dtype=str)
+    cohorts = cohorts.replace(",", "", regex=True).query(
+        "Demographic == 'Total Cohort' and Cohort == '2006'"
+    )
+    cohorts = cohorts[["DBN", "Total Cohort", "Total Grads - n"]].set_axis(
+        ["name", "size", "passed"], axis=1
+    )
+    tables = {
+        "Chem97": simulation.chem97(real("league/mlmrev_chem97.csv.gz")),
+        "New York": cohorts.query("passed != 's'").astype({"size": int, "passed": int}),
+    }
+    for (name, frame), model in product(tables.items(), ("pooled", "normal")):
+        found = [simulation.other_half(frame, np.random.default_rng(k), model) for k in range(5)]
+        loss, bias = np.mean(found, axis=0)
+        print(f"{name}, {model}: log loss {loss:.5f}; the smallest fifth overrated by {bias:.1%}")
+
+
+def change():
+    rng = np.random.default_rng(6)
+    for count, years, kind, jumps in (
+        (100, 2, "normal", 0),
+        (100, 5, "normal", 0),
+        (1000, 2, "normal", 0),
+        (1000, 5, "normal", 0),
+        (1000, 4, "selective tenth", 0),
+        (1000, 4, "normal", 0.05),
+    ):
+        shares = []
+        for _ in range(10 if count > 100 else 30):
+            frame, effects = simulation.over_years(count, years, rng, kind, jumps)
+            table, level = simulation.ranked(frame, year="year"), 0.2 * (years - 1)
+            truth = special.expit(level + effects[-1]) - special.expit(level + effects[-2])
+            shares.append(simulation.inside(table, "change_90", truth).mean())
+        print(
+            f"{count} over {years} years, {kind}, {jumps:.0%} jump: "
+            f"{np.mean(shares):.1%} ± {stats.sem(shares):.1%}",
+            flush=True,
+        )
+
+
 def next_year():
     path = real("league/nyc_graduation_2005_2010.csv.gz")
     frame = pd.read_csv(path, dtype=str).query(
@@ -109,6 +179,7 @@ def references():
         successes="deaths",
         total="operations",
         lower_is_better=True,
+        model="normal",
     )
     exam = league.rank(
         folder / "mlmrev_exam.csv",
@@ -117,6 +188,7 @@ def references():
         above=0,
         adjust="standLRT",
         smallest=1,
+        model="normal",
     )
     for result, name, column in (
         (surgical, "surgical_pooled", "estimate"),
@@ -176,4 +248,4 @@ def published():
 
 
 if __name__ == "__main__":
-    run_parts(draws, lme4, coverage, next_year, references, published)
+    run_parts(draws, lme4, coverage, shapes, halves, change, next_year, references, published)

@@ -145,7 +145,7 @@ def test_a_forecast_uses_the_marks_in_its_table_and_names_what_it_leaves_out(wri
         ("low_rates_units_row.csv", RATE, "Ash", 0.002, 4),
         ("low_rates.xlsx", RATE | {"rate": "Excl*"}, "Ash", 0.002, 3),
         ("low_rates_filtered.csv", RATE | {"where": "region=N"}, "Ash", 0.002, 3),
-        ("one_percent_cell.xlsx", RATE, "Birch", 0.6613, 6),
+        ("one_percent_cell.xlsx", RATE, "Birch", 0.66, 6),
         ("per_thousand.csv", RATE | {"rate": "Excl*", "total": "pupils"}, "S03", 0.009, 24),
         ("nested_totals.csv", COUNTS, "Ash", 0.6667, 8),
         ("named_total.csv", COUNTS, "Calidad Total", 0.8889, 5),
@@ -239,3 +239,20 @@ def test_lists(write):
     assert len(table.among(likely_layout(table)["choices"])) == 92
     with pytest.raises(AmbiguityError, match="may be codes"):
         preferences.learn(HERE / "lists/zip_codes.csv", choices="p*", using="zip")
+
+
+def test_tables_that_a_normal_population_does_not_fit():
+    assert rank("outlier.csv", **COUNTS).table["estimate"].iloc[-1] < 0.2
+    summed = rank("summed_bands.csv", name="district", rate="rate", total="n", sum_rows=True).table
+    assert summed.set_index("name")["estimate"]["Ash"] == pytest.approx(0.82, abs=0.005)
+    for file in ("two_humps.csv", "selective_tenth.csv"):
+        table = rank(file, **COUNTS, carry="true_rank").table
+        assert (
+            table["true_rank"]
+            .astype(float)
+            .between(table["rank_90_low"], table["rank_90_high"])
+            .mean()
+            >= 0.87
+        )
+    columns = {"name": "School", "successes": "Passed {year}", "total": "Pupils {year}"}
+    assert rank("years_in_headings.csv", **columns).data.year_labels == ["22/23", "23/24", "24/25"]

@@ -23,6 +23,7 @@ from collegium.words import Condition
 
 PLAIN = TableOptions()
 MOST_RUNS = 4
+YEAR = "{year}"  # in a name, it stands for each year; a column of this name says which
 
 
 def matches(pattern: str, columns: Sequence[str]) -> list[int]:
@@ -201,6 +202,8 @@ class Table:
     def error(self, row: int, column: int, problem: str) -> InputError:
         value = words.quote(text) if (text := self.cells[row, column]) else "the cell"
         place = f"{self.name}, row {self.lines[row]}, column {self.columns[column]!r}"
+        if self.columns[-1] == YEAR:
+            place = place.replace(YEAR, self.cells[row, -1])
         naming = (one for name, one in self.named.items() if column in matches(name, self.columns))
         return InputError(f"{place}: {value} {problem}", next(naming, None))
 

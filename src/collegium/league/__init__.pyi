@@ -1,2 +1,3 @@
-from .api import rank as rank
-from .results import League as League
+from .api.ranking import rank as rank
+from .results.composite import CompositeLeague as CompositeLeague
+from .results.league import League as League

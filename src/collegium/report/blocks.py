@@ -59,12 +59,33 @@ class Fold:
 
 
 @dataclass(frozen=True)
+class Finder:
+    """Two boxes in which to find a row, mark it on the charts, and compare it with the other."""
+
+    rows: pd.DataFrame  # name, code, about; and the fields of the charts' data named `chosen`
+    marked: Sequence[int]  # always
+    # By row: `quantiles` at some normal `scores`; or `values` and `errors`, for sets of `weights`.
+    comparing: Mapping[str, object]
+    sentence: str  # of the chance that {0} beats {1}
+
+    @property
+    def data(self) -> dict[str, object]:
+        columns = {str(name): values.tolist() for name, values in self.rows.items()}
+        return {
+            "columns": columns,
+            "marked": self.marked,
+            "sentence": self.sentence,
+            **self.comparing,
+        }
+
+
+@dataclass(frozen=True)
 class Link:
     text: str
     file: str  # beside this page
 
 
-Block: TypeAlias = str | DisplayTable | Figure | Fold | Link
+Block: TypeAlias = str | DisplayTable | Figure | Fold | Finder | Link
 
 
 Sections: TypeAlias = Mapping[str, Sequence[Block]]  # by title

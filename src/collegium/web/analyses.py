@@ -108,6 +108,9 @@ LEAGUE = Analysis(
         "levels": "Counts in classes or levels",
         "students": "A row for each student",
         "estimates": "Estimates with standard errors",
+        "limits": "Estimates with confidence limits",
+        "means": "Mean scores and numbers of students",
+        "composite": "Indicators to weigh together",
     },
     "The results are",
 )

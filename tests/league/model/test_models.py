@@ -38,8 +38,8 @@ SURGICAL = {
 }
 
 
-def test_surgical_pooled_matches_a_long_mcmc_run(shared):
-    result = league.rank(shared / "league/surgical.csv", **SURGICAL, top=3)
+def test_surgical_normal_matches_a_long_mcmc_run(shared):
+    result = league.rank(shared / "league/surgical.csv", **SURGICAL, top=3, model="normal")
     folder = shared / "league/reference"
     against_reference(result, folder / "surgical_pooled_units.csv", "estimate", 0.002, 1)
     chances = pd.read_csv(folder / "surgical_pooled_rank_probs.csv", index_col=0).cumsum(axis=1)
@@ -68,6 +68,7 @@ def test_exam_value_added_matches_a_long_mcmc_run(shared):
         above=0,
         smallest=1,
         adjust="standLRT",
+        model="normal",
     )
     against_reference(result, shared / "league/reference/exam_units.csv", "effect", 0.02, 2)
     ((slope, error),) = result.adjustments[["slope", "error"]].to_numpy()
@@ -168,7 +169,9 @@ def test_estimates_match_the_closed_form_given_sigma():
 
     sums = integrate.quad_vec(given_sigma, 0, 6 * spread, epsabs=0)[0]
     frame = pd.DataFrame({"name": list("ABCDEFGH"), "value": value, "error": error})
-    table = in_input_order(league.rank(frame, name="name", estimate="value", error="error"), frame)
+    table = in_input_order(
+        league.rank(frame, name="name", estimate="value", error="error", model="normal"), frame
+    )
     assert table["estimate"].to_numpy() == pytest.approx(sums[:8] / sums[8], abs=0.01 * spread)
 
 
@@ -269,7 +272,7 @@ def test_lower_is_better_mirrors_the_table():
     assert down["estimate"].tolist() == up["estimate"].tolist()
 
 
-@pytest.mark.parametrize("model", ["pooled", "independent"])
+@pytest.mark.parametrize("model", ["pooled", "normal", "independent"])
 @pytest.mark.parametrize(
     ("passed", "size"),
     [

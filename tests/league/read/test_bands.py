@@ -13,7 +13,7 @@ from tests.league.common import RATE
 
 def counts_for(rates, total, per=None):
     table = read_table(pd.DataFrame({"rate": rates, "other": 1}))
-    found = bands.counts_from_rates(table, 0, np.full(len(rates), float(total)), per)
+    found = bands.counts_from_rates(table, 0, np.full(len(rates), float(total)), per)[:2]
     return np.column_stack(found).tolist()
 
 

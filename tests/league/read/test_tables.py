@@ -265,7 +265,9 @@ PUBLISHED = [
 def test_published_tables_run_as_they_are(shared, file, options):
     result = league.rank(shared / "league" / file, **options)
     table = result.table
-    assert np.isfinite(table.select_dtypes("number")).all(axis=None)
+    assert np.isfinite(table.filter(regex="^(?!.*change|p_improved)").select_dtypes("number")).all(
+        axis=None
+    )
     assert table["rank_mean"].mean() == pytest.approx((len(table) + 1) / 2, rel=1e-3)
     assert table["raw"].corr(table["estimate"], method="spearman") > 0.6
     assert result.posterior.reliable

@@ -10,6 +10,9 @@ results. Its effect u is what is ranked.
 
     μ_t, β ~ Normal(0, 2.5)      σ ~ HalfNormal(1)      ω, δ ~ HalfNormal(0.5)
 
+That is the normal model. The pooled one starts from it, and then learns the shape of the last
+year's u: its skew and humps, a tail of outliers, and how it follows size.
+
 Given these shared parameters, institutions are independent and each is integrated on a grid.
 Earlier years reach the next through the mean and variance of a_it (assumed-density filtering).
 
@@ -19,5 +22,6 @@ limitations"). Levels follow the cumulative logit of McCullagh (1980), and the f
 Spiegelhalter (2005, "Funnel plots for comparing institutional performance").
 
 `hierarchy` has these equations and `likelihoods` the results. `quadrature` integrates over u,
-`nodes` over the shared parameters, and `ranks` over the other institutions.
+`nodes` over the shared parameters, and `ranks` over the other institutions. `population` has the
+learnt shape, which `shaping` fits. `gaps` and `composite` are for those kinds of table.
 """

@@ -26,13 +26,13 @@ def funnel(unadjusted: Posterior, size: Floats, raw: Floats) -> Funnel:
     if not unadjusted.model.pooled:
         unadjusted = fit(Model(unadjusted.model.years, unadjusted.model.n_units))
     shared, rows = unadjusted.centre, unadjusted.model.years[-1].rows
-    real_var = sum(
-        weight * (one.sigma**2 + one.omega**2 + (one.levels[-1] - shared.levels[-1]) ** 2)
-        for weight, one in zip(unadjusted.weights, unadjusted.shared, strict=True)
-    )
+    levels = np.array([one.levels[-1] for one in unadjusted.shared])
+    level = unadjusted.weights @ levels
+    spreads = np.array([one.spread for one in unadjusted.shared])
+    real_var = unadjusted.weights @ (spreads**2 + (levels - level) ** 2)
 
     def limits(size: Floats, tail: float, real: bool) -> list[Floats]:
-        mean, var = np.full_like(size, shared.levels[-1]), np.full_like(size, real * real_var)
+        mean, var = np.full_like(size, level), np.full_like(size, real * real_var)
         return [rows.quantile(p, mean, var, size, shared.extra) for p in (tail, 1 - tail)]
 
     sizes, own = np.unique(size, return_inverse=True)
@@ -45,5 +45,5 @@ def funnel(unadjusted: Posterior, size: Floats, raw: Floats) -> Funnel:
         outside[name] = (raw < low[own] - 1e-12) | (raw > high[own] + 1e-12)
         low, high = limits(axis, tail, real)
         curves.append(pd.DataFrame({"limit": name, "size": axis, "low": low, "high": high}))
-    centre = rows.expected(shared.levels[-1:], shared.extra)[0]
+    centre = rows.expected(np.array([level]), shared.extra)[0]
     return Funnel(pd.concat(curves), float(centre), outside)

@@ -1,15 +1,17 @@
 """The log posterior of the shared parameters, and each effect given them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from collegium.arrays import Floats, Ints
+from collegium.league.model.beliefs import Belief
 from collegium.league.model.likelihoods import Likelihood
-from collegium.league.model.quadrature import Quadrature, integrate
+from collegium.league.model.quadrature import LogDensity, Quadrature, integrate
 
 COEFFICIENT_SD = 2.5
 SCALE_SDS = np.array([1.0, 0.5, 0.5])  # σ, ω, δ
@@ -38,6 +40,36 @@ class Year:
         rows, intake = self.rows.take(first), self.intake[first]
         return Year(self.time, self.units[first], rows, order, intake, self.within[first]), copy
 
+    @cached_property
+    def sizes(self) -> Floats:
+        """[institution]"""
+        return np.bincount(self.owner, self.rows.size).astype(float)
+
+    @cached_property
+    def observed(self) -> Floats:
+        """[institution]"""
+        return np.bincount(self.owner, self.rows.size * self.rows.observed) / self.sizes
+
+    @property
+    def unadjusted(self) -> "Year":
+        return replace(self, intake=self.intake[:, :0], within=self.within[:, :0])
+
+    def log_likelihood(self, level: float, shared: "Parameters") -> LogDensity:
+        """As a function of each institution's effect."""
+        base = level + self.intake @ shared.slopes
+        offsets = base[self.owner] + self.within @ shared.slopes
+        several = len(self.owner) > len(self.units)
+        starts = np.flatnonzero(np.diff(self.owner, prepend=-1)) if several else self.owner
+
+        def of_some(u: Floats) -> Floats:
+            if not several:
+                return self.rows.log_density(u + offsets, shared.extra)
+            by_row = self.rows.log_density(u[:, self.owner] + offsets, shared.extra)
+            return np.add.reduceat(by_row, starts, axis=1)
+
+        step = max(MOST_CELLS // len(self.owner), 1)
+        return lambda u: np.vstack([of_some(u[k : k + step]) for k in range(0, len(u), step)])
+
 
 class Parameters(NamedTuple):
     sigma: float
@@ -47,14 +79,24 @@ class Parameters(NamedTuple):
     slopes: Floats  # β
     extra: Floats
 
+    @property
+    def spread(self) -> float:
+        """The sd of u."""
+        return float(np.hypot(self.sigma, self.omega))
+
+    def later(self, belief: Belief, years: float) -> Belief:
+        return belief.later(np.exp(-(self.delta**2) * years), self.sigma, self.omega)
+
 
 class Filtered(NamedTuple):
     """The last year's institutions, given the shared parameters."""
 
     effects: Quadrature  # of u
-    lasting_mean: Floats  # of a
-    lasting_var: Floats
-    log_evidence: float  # of all years' data
+    before: Belief  # without that year's results
+
+    @property
+    def after(self) -> Belief:
+        return self.before.given(*self.effects.moments())
 
 
 @dataclass(frozen=True)
@@ -62,6 +104,7 @@ class Model:
     years: list[Year]
     n_units: int
     pooled: bool = True
+    base: int = -2  # the year that change is measured from
     _modes: dict[int, Floats] = field(default_factory=dict)  # where to start the next search
 
     @property
@@ -90,60 +133,57 @@ class Model:
         count = len(self.years)
         return Parameters(sigma, omega, delta, coefficients[:count], coefficients[count:], extra)
 
-    def log_posterior(self, vector: Floats) -> float:
+    def log_posterior(self, vectors: Floats) -> Floats:
+        return np.array([self._log_posterior(one) for one in vectors], float)
+
+    def _log_posterior(self, vector: Floats) -> float:
         roots, shared = vector[: self.n_scales], self.unpack(vector)
         if (roots < 1e-3).any() or np.abs(vector).max(initial=0) > 30:
             return -np.inf
         prior = (np.log(roots) - 0.5 * (roots**2 / SCALE_SDS[: self.n_scales]) ** 2).sum()
         prior -= 0.5 * (np.append(shared.levels, shared.slopes) ** 2).sum() / COEFFICIENT_SD**2
         prior += self.years[0].rows.log_prior(shared.extra)
-        return float(prior + self.condition(shared, COARSE).log_evidence)
+        before, log_evidence = self.earlier(shared)
+        latest = self._update(len(self.years) - 1, shared, before, COARSE)[1]
+        return float(prior + log_evidence + latest)
+
+    def earlier(self, shared: Parameters) -> tuple[Belief, float]:
+        """Of the last year's institutions before its results, and the earlier years' evidence."""
+        belief, log_evidence = shared.later(Belief.first(self.n_units, shared.sigma), 0), 0.0
+        for t, (year, following) in enumerate(pairwise(self.years)):
+            own = belief.take(year.units)
+            effects, evidence = self._update(t, shared, own, COARSE)
+            belief.mean[:, year.units], belief.covariance[..., year.units] = own.given(
+                *effects.moments()
+            )
+            belief = belief.remembered() if t == self.base % len(self.years) else belief
+            belief = shared.later(belief, following.time - year.time)
+            log_evidence += evidence
+        return belief.take(self.years[-1].units), log_evidence
 
     def condition(self, shared: Parameters, points: int) -> Filtered:
-        mean: Floats = np.zeros(self.n_units)
-        var: Floats = np.full(self.n_units, shared.sigma**2)
-        log_evidence, before = 0.0, self.years[0].time
-        for t, year in enumerate(self.years):
-            mean, var = predict_lasting(shared, mean, var, year.time - before)
-            units, before = year.units, year.time
-            prior_mean, prior_var = mean[units], var[units] + shared.omega**2
-            count = points if year is self.years[-1] else COARSE
-            effects = self._update(t, shared, prior_mean, prior_var, count)
-            log_evidence += (effects.log_total - 0.5 * np.log(prior_var)).sum()
-            post_mean, post_var = effects.moments()
-            gain = var[units] / prior_var
-            mean[units] += gain * (post_mean - prior_mean)
-            var[units] = (1 - gain) * var[units] + gain**2 * post_var
-        return Filtered(effects, mean[units], var[units], log_evidence)
+        before = self.earlier(shared)[0]
+        return Filtered(self._update(len(self.years) - 1, shared, before, points)[0], before)
 
     def _update(
-        self, t: int, shared: Parameters, mean: Floats, var: Floats, points: int
-    ) -> Quadrature:
-        year, copy = self.years[t], None
+        self, t: int, shared: Parameters, before: Belief, points: int
+    ) -> tuple[Quadrature, float]:
+        """The effects in one year, and the log evidence of its results."""
+        year, copy, (mean, var) = self.years[t], None, before.now
+        normaliser = np.log(var).sum() / 2
         if t == 0:  # with no history, the same data gives the same posterior
             year, copy = year.distinct
             mean, var = mean[: len(year.units)], var[: len(year.units)]
-        base = shared.levels[t] + year.intake @ shared.slopes
-        offsets = base[year.owner] + year.within @ shared.slopes
-        several = len(year.owner) > len(year.units)
-        starts = np.flatnonzero(np.diff(year.owner, prepend=-1)) if several else year.owner
-
-        def log_likelihood(u: Floats) -> Floats:
-            if not several:
-                return year.rows.log_density(u + offsets, shared.extra)
-            by_row = year.rows.log_density(u[:, year.owner] + offsets, shared.extra)
-            return np.add.reduceat(by_row, starts, axis=1)
+        log_likelihood = year.log_likelihood(shared.levels[t], shared)
 
         def log_density(u: Floats) -> Floats:
-            step = max(MOST_CELLS // len(year.owner), 1)
-            result = np.vstack([log_likelihood(u[k : k + step]) for k in range(0, len(u), step)])
-            return result + (-0.5 / var * (u - mean) ** 2 if self.pooled else year.rows.log_flat(u))
+            prior = -0.5 / var * (u - mean) ** 2 if self.pooled else year.rows.log_flat(u)
+            return log_likelihood(u) + prior
 
         effects = integrate(log_density, self._modes.get(t, mean), var, points)
         self._modes[t] = effects.mode
-        return (
-            effects if copy is None else Quadrature(*(part.take(copy, axis=-1) for part in effects))
-        )
+        effects = effects if copy is None else effects.take(copy)
+        return effects, float(effects.log_total.sum() - normaliser)
 
 
 def distinct_rows(table: Floats) -> tuple[Ints, Ints]:
@@ -151,11 +191,3 @@ def distinct_rows(table: Floats) -> tuple[Ints, Ints]:
     frame = pd.DataFrame(table)
     group = frame.groupby(list(frame.columns)).ngroup().to_numpy().astype(np.int64)
     return np.unique(group, return_index=True)[1], group
-
-
-def predict_lasting(
-    shared: Parameters, mean: Floats, var: Floats, years: float
-) -> tuple[Floats, Floats]:
-    """The mean and variance of the lasting effect, some years on."""
-    kept = np.exp(-(shared.delta**2) * years)
-    return kept * mean, kept**2 * var + (1 - kept**2) * shared.sigma**2

@@ -27,11 +27,6 @@ class Likelihood(ABC):
     def take(self, rows: Ints | Flags) -> Self:
         return replace(self, **{name: values[rows] for name, values in self.columns.items()})
 
-    @property
-    def exact(self) -> Flags:
-        """[row] whether adding it to another loses nothing."""
-        return np.ones(len(self.size), bool)
-
     def add(self, group: Ints) -> Self:
         """One row for each group."""
         return replace(self, **{name: sums(group, values) for name, values in self.columns.items()})
@@ -51,6 +46,11 @@ class Likelihood(ABC):
     @abstractmethod
     def variance(self, eta: Floats, extra: Floats) -> Floats:
         """That of an observed result, times its size."""
+
+    @property
+    def rounding(self) -> Floats:
+        """[row] the variance that a band leaves in the raw result, times the size squared."""
+        return np.zeros(len(self.size))
 
     def start(self) -> tuple[float, Floats]:
         """A rough overall η, and rough extras."""
@@ -104,6 +104,17 @@ class Binomial(Likelihood):
     @property
     def exact(self) -> Flags:
         return np.asarray(self.fewest == self.most)
+
+    @property
+    def rounding(self) -> Floats:
+        return ((self.most - self.fewest + 1) ** 2 - 1) / 12
+
+    def add(self, group: Ints) -> Self:
+        """The doubts of several bands partly cancel. Their sum gets one band with that variance."""
+        size, twice = sums(group, self.size), sums(group, self.fewest + self.most)
+        width = np.sqrt(12 * sums(group, self.rounding) + 1) - 1
+        half = np.floor((twice - width) / 2 + 1e-9)
+        return replace(self, size=size, fewest=half, most=twice - half)
 
     def log_density(self, eta: Floats, extra: Floats) -> Floats:
         result = self.fewest * eta - self.size * softplus(eta)
@@ -217,6 +228,14 @@ class Estimates(Likelihood):
     spread: float
 
     unit = "the result's own units"
+
+    @classmethod
+    def of(cls, value: Floats, error: Floats) -> "Estimates":
+        """Rows with NaN in either are not used."""
+        known = np.isfinite(value + error)
+        spread = float(max(value[known].std(), np.median(error[known])))
+        # An error under a millionth of the spread moves no rank, but would defeat the arithmetic.
+        return Estimates(np.maximum(error, 1e-6 * spread) ** -2, value, value[known].mean(), spread)
 
     @property
     def observed(self) -> Floats:

@@ -5,18 +5,17 @@ weights correct for the difference.
 """
 
 from collections.abc import Callable
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from collegium.arrays import Floats
+from collegium.arrays import Floats, Ints
 
 MOST_STEPS = 60
 CLOSE = 0.05  # nats still to gain
 
-LogPosterior = Callable[[Floats], float]
+LogPosterior = Callable[[Floats], Floats]  # [point, parameter] to [point]
 
 
 class Nodes(NamedTuple):
@@ -26,6 +25,12 @@ class Nodes(NamedTuple):
     @property
     def effective(self) -> float:
         return float(1 / (self.weights**2).sum())
+
+    def evenly(self, count: int) -> Ints:
+        """Which nodes to take, so that these many of equal weight stand for all."""
+        order = np.argsort(self.points[:, 0], kind="stable")
+        places = np.searchsorted(self.weights[order].cumsum(), (np.arange(count) + 0.5) / count)
+        return np.asarray(order[places.clip(0, len(order) - 1)])
 
     def moments(self) -> tuple[Floats, Floats]:
         mean = self.weights @ self.points
@@ -41,7 +46,7 @@ def laplace(log_posterior: LogPosterior, start: Floats) -> tuple[Floats, Floats]
     x, h = start, np.full(len(start), 0.01)
     if not len(x):
         return x, np.empty((0, 0))
-    height, curvature = log_posterior(x), None
+    height, curvature = log_posterior(x[None])[0], None
     for done in range(MOST_STEPS):
         # Cross terms cost the most, and as correlations they change slowly.
         slope, curvature = _differences(
@@ -56,7 +61,7 @@ def laplace(log_posterior: LogPosterior, start: Floats) -> tuple[Floats, Floats]
             return x + step, covariance
         step /= max(np.abs(step).max(), 1)
         for _ in range(20):
-            if (there := log_posterior(x + step)) >= height:
+            if (there := log_posterior((x + step)[None])[0]) >= height:
                 x, height = x + step, there
                 break
             step /= 2
@@ -83,7 +88,7 @@ def _weigh(log_posterior: LogPosterior, centre: Floats, covariance: Floats, coun
     z = _quasi_normals(count, len(centre))
     widening = 1 + 0.5 / len(centre) if count >= 64 else 1.0
     points = centre + widening * z @ np.linalg.cholesky(covariance).T
-    weights = special.softmax([log_posterior(x) for x in points] + 0.5 * (z**2).sum(axis=1))
+    weights = special.softmax(log_posterior(points) + 0.5 * (z**2).sum(axis=1))
     kept = weights > 1e-4 / count
     return Nodes(points[kept], weights[kept] / weights[kept].sum())
 
@@ -107,15 +112,15 @@ def _differences(
     """The slope and minus the second derivatives, for steps of h. Given the `earlier` ones,
     only their scale is measured again."""
 
-    def change(step: Floats) -> float:
-        return max(log_posterior(x + step) - height, -1e9)
+    def change(steps: Floats) -> Floats:
+        return np.asarray(np.maximum(log_posterior(x + steps) - height, -1e9))
 
     steps = np.diag(h)
-    up, down = (np.array([change(sign * step) for step in steps]) for sign in (1, -1))
+    up, down = change(steps), change(-steps)
     curvature = np.diag(-up - down)
     if earlier is not None:
         growth = np.sqrt(np.abs(up + down) / np.abs(earlier.diagonal()).clip(1e-9))
         return (up - down) / 2, earlier * np.outer(growth, growth)
-    for a, b in combinations(range(len(x)), 2):
-        curvature[a, b] = curvature[b, a] = up[a] + up[b] - change(steps[a] + steps[b])
+    a, b = np.triu_indices(len(x), 1)
+    curvature[a, b] = curvature[b, a] = up[a] + up[b] - change(steps[a] + steps[b])
     return (up - down) / 2, curvature

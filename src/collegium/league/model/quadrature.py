@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collegium.arrays import Floats
+from collegium.arrays import Floats, Ints
 
 REACH = 5.5  # standard deviations either side of the mode
 MOST_STEPS = 100
@@ -23,15 +23,19 @@ class Quadrature(NamedTuple):
     log_total: Floats  # [posterior] the log of the integral
     mode: Floats
 
+    def take(self, which: Ints) -> "Quadrature":
+        return Quadrature(*(part.take(which, axis=-1) for part in self))
+
     def moments(self) -> tuple[Floats, Floats]:
         mean = (self.mass * self.points).sum(axis=0)
         return mean, (self.mass * (self.points - mean) ** 2).sum(axis=0)
 
 
-def integrate(
+def place(
     log_density: LogDensity, guess: Floats, widest: Floats | float, count: int
-) -> Quadrature:
-    """`widest` is the prior's variance, which no posterior exceeds."""
+) -> tuple[Floats, Floats, Floats]:
+    """The points, their widths, and the modes. `widest` is the prior's variance, which no posterior
+    exceeds."""
     mode, sd, peak = _find_modes(log_density, guess, widest)
     # Stretch a side whose tail is longer than a normal's. Concavity says how far is enough.
     drop = peak - log_density(mode + REACH * sd * np.array([[-1.0], [1.0]]))
@@ -41,12 +45,18 @@ def integrate(
     z = np.linspace(-1, 1, count)[:, None]
     bend = np.where(z < 0, stretch[0], stretch[1]) * z**2
     growth = REACH * sd * np.exp(bend)
-    points = mode + growth * z
+    return mode + growth * z, growth * (1 + 2 * bend) * 2 / (count - 1), mode
+
+
+def integrate(
+    log_density: LogDensity, guess: Floats, widest: Floats | float, count: int
+) -> Quadrature:
+    points, widths, mode = place(log_density, guess, widest, count)
     height = log_density(points)
     top = height.max(axis=0)
-    mass = np.exp(height - top) * growth * (1 + 2 * bend)
+    mass = np.exp(height - top) * widths
     total = mass.sum(axis=0)
-    return Quadrature(points, mass / total, top + np.log(total * 2 / (count - 1)), mode)
+    return Quadrature(points, mass / total, top + np.log(total), mode)
 
 
 def _find_modes(
@@ -73,3 +83,10 @@ def _find_modes(
         )
         low, high = np.where(settled, -np.inf, low), np.where(settled, np.inf, high)
     return x + step, sd, here + 0.5 * slope * step
+
+
+def interpolate_each(x: Floats, known: Floats, values: Floats) -> Floats:
+    """As `np.interp` down each column. One call serves all, once they are set end to end."""
+    low, high, place = known[0], known[-1], 2 * np.arange(known.shape[1])
+    wanted, known = (((one - low) / (high - low + 1e-300)).clip(0, 1) + place for one in (x, known))
+    return np.interp(wanted.T, known.T.ravel(), values.T.ravel()).T

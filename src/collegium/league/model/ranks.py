@@ -33,7 +33,7 @@ class Marginals(NamedTuple):
         above = np.minimum.accumulate(above, axis=0)
         return cls(edges, np.vstack([np.ones_like(mass[0]), above, np.zeros_like(mass[0])]))
 
-    def take(self, units: Ints) -> "Marginals":
+    def take(self, units: Ints | slice) -> "Marginals":
         return Marginals(self.edges[:, units], self.above[:, units])
 
     def on_one_grid(self) -> tuple[Floats, Floats]:

@@ -63,8 +63,9 @@ def counts(table: Table, column: int) -> tuple[Floats, Floats]:
 
 def counts_from_rates(
     table: Table, column: int, total: Floats, per: float | None
-) -> tuple[Floats, Floats]:
-    """The fewest and the most successes out of `total` that would be published as each rate."""
+) -> tuple[Floats, Floats, Floats]:
+    """The fewest and the most successes out of `total` that would be published as each rate, and
+    that rate as a share: the middle, if it is a band."""
     low, high, strict = read(table, column)
     if per is not None and not per > 0:
         raise misused("per", f"must be above 0, not {per:g}.")
@@ -94,7 +95,9 @@ def counts_from_rates(
     between = fewest > most
     name = table.columns[column]
     table.note(f"no count gives the {name!r} of {{}}, so took the two nearest", between)
-    return np.where(between, most, fewest), np.where(between, np.minimum(fewest, total), most)
+    published = ((low + np.minimum(high, out_of)) / (2 * out_of)).round(12)
+    fewest, most = np.where(between, [most, np.minimum(fewest, total)], [fewest, most])
+    return fewest, most, published
 
 
 def _unit(table: Table, column: int, total: Floats) -> float:

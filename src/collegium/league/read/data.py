@@ -1,7 +1,7 @@
 """From a publisher's table to the institutions that can be ranked, and those that cannot."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,13 @@ from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError, misused
 from collegium.inputs import columns, keys, totals
 from collegium.inputs.tables import Table, distinct
+from collegium.inputs.years import without_year
+from collegium.league.model import gaps
 from collegium.league.model.hierarchy import Year, distinct_rows
-from collegium.league.model.likelihoods import Estimates, Likelihood, sums
+from collegium.league.model.likelihoods import Binomial, Estimates, Likelihood, sums
 from collegium.league.read import intake
 from collegium.league.read.measures import Measure, unusable
+from collegium.league.read.subgroups import Gap
 from collegium.mentions import mention
 from collegium.words import Condition
 
@@ -28,9 +31,12 @@ class Data:
     n_units: int
     year_labels: list[str]  # empty with no column of years
     ranked: pd.DataFrame  # name, label, size and raw, along the last year's units
+    details: pd.DataFrame  # likewise: each one's `line`, any `group`, and what the measure adds
+    carried: pd.DataFrame  # likewise
     not_ranked: pd.DataFrame  # name, row, reason
     label: str
     design: intake.Design
+    is_share: bool
 
 
 class Keys(NamedTuple):
@@ -42,14 +48,19 @@ class Keys(NamedTuple):
     periods: Sequence[str]
     sum_rows: bool
     smallest: int
+    gap: Gap | None
+    within: str | None
+    carry: Sequence[str]
 
 
 def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> Data:
+    """With a gap, each institution is two units: see `model.gaps`."""
     label, year = by.label, by.year
-    table = _without_totals(table, measure, by)
     unit, names = keys.keys(table, list(map(table.find, by.name)), once=not measure.by_student)
     if len(names) > MOST_INSTITUTIONS:
         raise LimitError(f"{table.name} is over the limit of {MOST_INSTITUTIONS:,} institutions.")
+    if by.gap:
+        unit, names = np.where(unit < 0, -1, 2 * unit + by.gap.sides(table)), names.repeat(2)
     time: Floats = np.zeros(len(unit))
     year_labels = {0.0: ""}
     faults = []
@@ -61,7 +72,7 @@ def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> 
         covariates[table.columns[column]] = values = columns.variable(table, column)
         faults.append((column, values == "" if values.dtype == object else pd.isna(values)))
     used = measure.columns(table)
-    rows, reasons, measured = measure.reader(table, *used)
+    rows, reasons, measured, figures = measure.reader(table, *used)
     reasons = np.where(reasons == "", unusable(table, *faults), reasons)
     _ask_nameless(table, table.find(by.name[0]), reasons == "")
     reasons[unit < 0] = "no name"
@@ -86,7 +97,7 @@ def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> 
         remedy += "" if type(rows) is Estimates else f" To add them up, use {mention('sum_rows')}."
         keys.require_one_row(table, cell, names[unit], used, remedy)
     elif type(rows) is Estimates:
-        raise misused("sum_rows", f"adds counts, so it does not apply to {mention('estimate')}.")
+        raise misused("sum_rows", "adds counts, so it does not apply to estimates or indicators.")
     kept = reasons == ""
     table.state("could not use {}", ~kept)
 
@@ -126,10 +137,22 @@ def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> 
         order = order[(texts[order] != "") & (unit[order] >= 0)]
         labels[unit[order]] = texts[order]
     last = years[-1]
-    size = np.bincount(last.owner, last.rows.size)
-    raw = np.bincount(last.owner, last.rows.size * last.rows.observed) / size
+    own = np.flatnonzero(latest)
+    _, first, counts = np.unique(unit[own], return_index=True, return_counts=True)
+    details = pd.DataFrame({"line": table.lines, **figures}).iloc[own[first]].reset_index(drop=True)
+    raw = (
+        np.where(counts == 1, details.pop("raw"), last.observed)
+        if "raw" in details
+        else last.observed
+    )
     ranked = pd.DataFrame(
-        {"name": names[last.units], "label": labels[last.units], "size": size, "raw": raw}
+        {"name": names[last.units], "label": labels[last.units], "size": last.sizes, "raw": raw}
+    )
+    if by.within:
+        details["group"] = _of_each(table, table.find(by.within), own, unit, "within")
+    copied = dict.fromkeys(k for pattern in by.carry for k in table.find_all(pattern))
+    carried = pd.DataFrame(
+        {table.columns[k]: _of_each(table, k, own, unit, "carry") for k in copied}, ranked.index
     )
     if year:
         reasons[kept & ~latest] = f"no result in {year_labels[times[-1]]}"
@@ -140,11 +163,29 @@ def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> 
     if measure.by_student:
         not_ranked = not_ranked.drop_duplicates("name")
     shown = [year_labels[moment] for moment in times] if year else []
-    return Data(years, len(names), shown, ranked, not_ranked, measured, design)
+    measured, is_share = without_year(measured), isinstance(rows, Binomial)
+    return Data(
+        years, len(names), shown, ranked, details, carried, not_ranked, measured, design, is_share
+    )
 
 
-def _without_totals(table: Table, measure: Measure, by: Keys) -> Table:
+def _of_each(table: Table, column: int, rows: Ints, unit: Ints, option: str) -> Texts:
+    """[institution] its one value in these rows, or None."""
+    texts = columns.labels(table, column) if option == "within" else table.cells[:, column]
+    own = pd.Series(texts[rows]).replace("", None).groupby(unit[rows])
+    for row in rows[((own.transform("first") != texts[rows]) & (texts[rows] != "")).to_numpy()][:1]:
+        problem = (
+            f"differs from the same institution's other rows, so {mention(option)} cannot use it."
+        )
+        raise table.error(int(row), column, problem)
+    return own.first().to_numpy(object)
+
+
+def without_totals(table: Table, measure: Measure, by: Keys) -> Table:
     titles, numbers = list(map(table.find, by.name)), measure.columns(table)
+    if by.gap:
+        table = by.gap.rows(table)
+        titles.insert(0, table.find(by.gap.column))
     if measure.by_student:  # a summary of students has a name of its own
         names = distinct(table.cells[:, titles[-1]])[0]
         alone = np.bincount(names)[names] == 1
@@ -172,8 +213,7 @@ def _ask_nameless(table: Table, column: int, usable: Flags) -> None:
 
 def _year(time: float, unit: Ints, rows: Likelihood, matrix: Floats) -> Year:
     if np.bincount(unit).max() > 1:  # one row will do for all students with the same intake
-        apart = np.where(rows.exact, -1, np.arange(len(unit)))
-        first, group = distinct_rows(np.column_stack([unit, apart, matrix]))
+        first, group = distinct_rows(np.column_stack([unit, matrix]))
         unit, rows, matrix = unit[first], rows.add(group), matrix[first]
     order = np.argsort(unit, kind="stable")
     units, owner = np.unique(unit[order], return_inverse=True)
@@ -202,4 +242,36 @@ def _not_ranked(
             "row": table.lines[rows],
             "reason": reasons[rows],
         }
+    )
+
+
+def as_gaps(data: Data, names: Sequence[str], source: str) -> Data:
+    """From two units for each institution, to the first's result less the second's."""
+    first, alone = gaps.pairs(data.years[-1]), np.ones(len(data.ranked), bool)
+    if len(first) < 2:
+        raise misused("gap", f"needs two institutions in {source} with results for both subgroups.")
+    alone[first] = alone[first + 1] = False
+    lacking = np.array(names[::-1], object)[data.years[-1].units % 2]
+    unpaired = data.ranked[["name", "label"]].assign(
+        row=data.details["line"], reason="no result for " + lacking
+    )
+    unpaired = unpaired[alone & ~unpaired["name"].isin(data.not_ranked["name"])]
+    kept = [k for k, year in enumerate(data.years) if len(gaps.pairs(year))]
+    years = gaps.differences([data.years[k] for k in kept])
+
+    def of(frame: pd.DataFrame, side: int = 0) -> pd.DataFrame:
+        return frame.iloc[first + side].reset_index(drop=True)
+
+    a, b = of(data.ranked), of(data.ranked, 1)
+    return replace(
+        data,
+        years=years,
+        year_labels=[data.year_labels[k] for k in kept if data.year_labels],
+        ranked=a.assign(size=years[-1].sizes, raw=(a["raw"] - b["raw"]).round(12)),
+        details=of(data.details).filter(["line", "group"]).assign(raw_a=a["raw"], raw_b=b["raw"]),
+        carried=of(data.carried),
+        not_ranked=pd.concat([data.not_ranked, unpaired])
+        .drop_duplicates("name")
+        .sort_values("row"),
+        label=f"the gap in {data.label}: {names[0]} less {names[1]}",
     )

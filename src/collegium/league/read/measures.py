@@ -1,18 +1,20 @@
-"""The five ways that a table gives results, each read as a likelihood with a row for each row."""
+"""The ways that a table gives results, each read as a likelihood with a row for each row."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from collegium import words
 from collegium.arrays import Flags, Floats, Texts
 from collegium.errors import InputError, misused, nearest
-from collegium.inputs import cells
+from collegium.inputs import cells, sums
 from collegium.inputs.bands import is_suppressed, is_withheld
 from collegium.inputs.columns import quantities
 from collegium.inputs.reader import assignments
 from collegium.inputs.tables import Table, distinct
+from collegium.inputs.years import without_year
 from collegium.league.model.likelihoods import Binomial, Estimates, Likelihood, Marks, Ordered
 from collegium.league.read import bands
 from collegium.mentions import mention
@@ -26,6 +28,7 @@ class Reading(NamedTuple):
     rows: Likelihood
     reasons: Texts  # [row] why it cannot be used, or ""
     label: str  # what the estimate is
+    details: Mapping[str, Floats] = {}  # [row] of a row that is a whole institution, such as `raw`
 
 
 class Measure(NamedTuple):
@@ -45,11 +48,11 @@ class Measure(NamedTuple):
         return found
 
 
-def parse_levels(levels: Mapping[str, float] | Names) -> dict[str, float]:
-    parsed, form = {}, "COLUMN=POINTS, as in First=5"
-    for column, text in assignments(levels, "level", form).items():
+def parse_points(given: Mapping[str, float] | Names, option: str, form: str) -> dict[str, float]:
+    parsed = {}
+    for column, text in assignments(given, option, form).items():
         if (points := cells.typed_number(text)) is None:
-            raise misused("level", f"'{column}={text}' must be {form}.")
+            raise misused(option, f"'{column}={text}' must be {form}.")
         parsed[column] = points
     return parsed
 
@@ -58,7 +61,7 @@ def unusable(table: Table, *faults: tuple[int, Flags]) -> Texts:
     """For each row, the first of these columns that is at fault, in words."""
     reasons = np.full(len(table.cells), "", object)
     for column, rows in reversed(faults):
-        name = table.columns[column]
+        name = without_year(table.columns[column])
         texts = table.cells[rows, column]
         reasons[rows] = [f"{name} is {words.quote(text) if text else 'empty'}" for text in texts]
     return reasons
@@ -88,9 +91,10 @@ def counts(table: Table, *columns: int) -> Reading:
 
 def rates(table: Table, column: int, total_column: int, per: float | None) -> Reading:
     total = _totals(table, total_column)[0]
-    fewest, most = bands.counts_from_rates(table, column, total, per)
+    fewest, most, published = bands.counts_from_rates(table, column, total, per)
     reasons = unusable(table, (total_column, np.isnan(total)), (column, np.isnan(fewest)))
-    return Reading(Binomial(total, fewest, np.minimum(most, total)), reasons, table.columns[column])
+    rows = Binomial(total, fewest, np.minimum(most, total))
+    return Reading(rows, reasons, table.columns[column], {"raw": published})
 
 
 def levels(table: Table, *columns: int, points: Sequence[float]) -> Reading:
@@ -198,16 +202,59 @@ def outcomes(table: Table, column: int, success: Sequence[str], above: float | N
 
 
 def estimates(table: Table, value_column: int, error_column: int) -> Reading:
-    value, error = (_numbers(table, column) for column in (value_column, error_column))
+    error = _numbers(table, error_column)
     table.refuse(error <= 0, error_column, "is no standard error: they exceed 0.")
-    reasons = unusable(table, (value_column, np.isnan(value)), (error_column, np.isnan(error)))
-    known = reasons == ""
-    if not known.any():
+    return _estimated(table, value_column, error, (error_column, np.isnan(error)))
+
+
+def intervals(table: Table, column: int, lower: int, upper: int, confidence: float) -> Reading:
+    value, low, high = (_numbers(table, k) for k in (column, lower, upper))
+    table.refuse(low > value, lower, f"is above the estimate. Is it the {mention('upper')} limit?")
+    table.refuse(
+        (high < value) | (high == low), upper, "must be above the estimate and the lower limit."
+    )
+    lopsided = np.abs(high + low - 2 * value) > 0.4 * (high - low) + 2 * sums.rounding(value)
+    table.note("took the error from the whole width of a lopsided interval in {}", lopsided)
+    error = (high - low) / (2 * special.ndtri(0.5 + confidence / 200))
+    return _estimated(table, column, error, (lower, np.isnan(low)), (upper, np.isnan(high)))
+
+
+def means(table: Table, column: int, *others: int, sd: float | None) -> Reading:
+    """The last column is the total. One before it has the sds, unless `sd` is for all."""
+    total = _totals(table, others[-1])[0]
+    sds = _numbers(table, others[0]) if sd is None else np.full(len(total), sd)
+    table.refuse(sds < 0, others[0], "is no standard deviation.")
+    if (sds == 0).any() and (sds > 0).any():  # as of one student, or of a few who tie
+        table.note("took the usual sd in {} with an sd of 0", sds == 0)
+        sds = np.where(sds == 0, np.median(sds[sds > 0]), sds)
+    faults = (others[-1], np.isnan(total)), (others[0], ~(sds > 0))
+    reading = _estimated(table, column, np.where(sds > 0, sds, np.nan) / np.sqrt(total), *faults)
+    return reading._replace(details={"students": total})
+
+
+def _estimated(table: Table, column: int, error: Floats, *faults: tuple[int, Flags]) -> Reading:
+    value = _numbers(table, column)
+    reasons = unusable(table, (column, np.isnan(value)), *faults)
+    if (reasons != "").all():
         raise InputError(f"No row of {table.name} has both an estimate and its error.")
-    spread = max(value[known].std(), np.median(error[known]))
-    # An error under a millionth of the spread moves no rank, but would defeat the arithmetic.
-    rows = Estimates(np.maximum(error, 1e-6 * spread) ** -2, value, value[known].mean(), spread)
-    return Reading(rows, reasons, table.columns[value_column])
+    return Reading(Estimates.of(value, error), reasons, table.columns[column])
+
+
+def indicators(table: Table, *columns: int, errors: Mapping[int, str]) -> Reading:
+    """The rows only say which can be used. `details` has each `value k` and `error k`. `errors`
+    has a number or a column's name, by the indicator's place."""
+    details, faults = {}, []
+    for k, column in enumerate(columns):
+        details[f"value {k}"] = values = _numbers(table, column)
+        faults.append((column, np.isnan(values)))
+        if (number := cells.typed_number(errors.get(k, "0"))) is None:
+            error = _numbers(table, place := table.find(errors[k]))
+            faults.append((place, np.isnan(error)))
+        details[f"error {k}"] = error if number is None else np.full(len(values), number)
+        if (details[f"error {k}"] < 0).any():
+            raise misused("indicator_error", f"is negative for {table.columns[column]!r}.")
+    rows = Estimates(np.ones(len(table.cells)), details["value 0"], 0, 1)
+    return Reading(rows, unusable(table, *faults), "a composite score", details)
 
 
 def _numbers(table: Table, column: int, hint: str = "") -> Floats:

@@ -1,22 +1,31 @@
-"""The rank chart, the funnel plot, and ranks before and after adjustment."""
+"""Charts of ranks, estimates and paths, the funnel plot, and ranks before and after adjustment."""
 
+import math
+from functools import partial
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
+from collegium import words
+from collegium.arrays import Ints
 from collegium.league.model.funnel import LIMITS, Funnel
+from collegium.league.read.data import Data
 from collegium.report import charts
 from collegium.report.blocks import Chart
+from collegium.report.content import records
 
 MOST_NAMED = 80
-MOST_INTERVALS = 250
+MOST_INTERVALS = 5000  # beyond these, neighbours share a column
+MOST_PATHS = 6
 MOST_POINTS = 8000
-DARK, RED = "#4a5563", "#c4241c"
+DARK, LIGHT = "#4a5563", "#8b95a1"
 VERDICTS = ["above", "unclear", "below"]
 MARKS = ["triangle-up", "circle", "triangle-down"]
-COLOUR = alt.Color("verdict:N", title="Verdict").scale(domain=VERDICTS, range=[RED, DARK, RED])
+COLOUR = alt.Color("verdict:N", title="Verdict").scale(
+    domain=VERDICTS, range=[charts.BLUE, LIGHT, charts.RED]
+)
 SHAPE = alt.Shape("verdict:N", title="Verdict").scale(domain=VERDICTS, range=MARKS)
 
 
@@ -33,45 +42,162 @@ def _rank_axis(count: int) -> alt.Axis:
     return alt.Axis(values=sorted({1, *range(step, count + 1, step)}), format=",d")
 
 
-def ranks(table: pd.DataFrame) -> Chart:
-    """A labelled row for each institution if they are few, and otherwise a thin column."""
-    count = len(table)
-    ends = [f"rank_{level}_{end}" for level in (68, 90) for end in ("low", "high")]
-    frame = table[["position", "verdict", *ends]].assign(
+def points_of(table: pd.DataFrame) -> pd.DataFrame:
+    """All that the charts need of each institution, with no more digits than they can show."""
+    ends = [
+        f"{stem}_{end}" for stem in ("rank_68", "rank_90", "estimate_90") for end in ("low", "high")
+    ]
+    frame = table[["position", "verdict", "estimate", "raw", *ends]].assign(
         name=table["shown"], rank=table["rank_mean"].round(1)
     )
-    base = alt.Chart(evenly(frame, MOST_INTERVALS)).encode(
-        tooltip=["name", "position", "rank", "rank_90_low", "rank_90_high", "verdict"]
-    )
-    named = count <= MOST_NAMED
-    look: dict[str, Any] = {"scale": _rank_scale(count, not named), "axis": _rank_axis(count)}
-    title = "Rank, with 68% (solid) and 90% (dotted) intervals"
-    if named:
-        base = base.encode(y=charts.rows("name"))
+    if "error" in table or "size" in table:
+        frame["size"] = (
+            (table["error"] ** -2 if "error" in table else table["size"])
+            .map("{:.5g}".format)
+            .astype(float)
+        )
+    digits = 3 - math.floor(math.log10(table["raw"].std() or 1))
+    return frame.round(dict.fromkeys(["estimate", "raw", *ends[-2:]], digits))
+
+
+def chosen(table: pd.DataFrame, rows: list[int]) -> alt.Chart:
+    """The highlighted institutions. A report's reader changes them, by the data's name."""
+    values = records(points_of(table).iloc[rows])
+    return alt.Chart(alt.InlineData(values=values, name="chosen"))
+
+
+def _named(base: alt.Chart, on_left: str) -> Any:
+    """A ring on each, and its name on the side with more room."""
+    side: dict[str, Any] = {
+        "align": alt.expr(f"{on_left} ? 'right' : 'left'"),
+        "dx": alt.expr(f"{on_left} ? -10 : 10"),
+    }
+    text = partial(base.mark_text, fontSize=12, fontWeight="bold", limit=260, **side)
+    halo = text(stroke="white", strokeWidth=4, strokeJoin="round").encode(text="name:N")
+    ring = base.mark_point(size=110, color="black", strokeWidth=1.8, opacity=1)
+    return alt.layer(ring, halo, text().encode(text="name:N"))
+
+
+def intervals(table: pd.DataFrame, data: Data, highlighted: list[int], kind: str) -> Chart:
+    """Of `ranks` or `estimates`: a labelled row for each institution if they are few, and
+    otherwise a thin column."""
+    count, frame, named = len(table), points_of(table), len(table) <= MOST_NAMED
+    ranges = "ranges over the weights" if "key_weight" in table else "intervals"
+    if kind == "ranks":
+        centre, stems, title = "rank", ["rank_90", "rank_68"], f"Rank, with 68% and 90% {ranges}"
+        look: dict[str, Any] = {"scale": _rank_scale(count, not named), "axis": _rank_axis(count)}
     else:
-        across = alt.X("position:Q", title="Position in the table", axis=_rank_axis(count))
-        base = base.encode(x=across.scale(_rank_scale(count)))
+        centre, stems, title = (
+            "estimate",
+            ["estimate_90"],
+            f"{words.shorten(data.label, 50)}, with 90% {ranges}",
+        )
+        look = {
+            "scale": _over(frame[["estimate_90_low", "estimate_90_high"]]),
+            "axis": _value_axis(data),
+        }
+    ends = [f"{stem}_{end}" for stem in stems for end in ("low", "high")]
+    frame = frame[["name", "position", "verdict", centre, *ends]]
+    if count > MOST_INTERVALS:
+        widest = {end: "min" if end.endswith("low") else "max" for end in ends}
+        columns = frame.groupby(
+            [frame.index * (MOST_INTERVALS // 5) // count, "verdict"], as_index=False
+        )
+        frame = columns.agg({"name": "first", "position": "median", centre: "median", **widest})
+    across = alt.X("position:Q", title="Position in the table", axis=_rank_axis(count))
+    place = (
+        charts.rows("name").sort(list(frame["name"])) if named else across.scale(_rank_scale(count))
+    )
+    base = alt.Chart(frame).encode(
+        place, tooltip=["name:N", "position:Q", f"{centre}:Q", f"{ends[0]}:Q", f"{ends[1]}:Q"]
+    )
+    start, stop = (alt.X, alt.X2) if named else (alt.Y, alt.Y2)
 
-    def span(field: str, to: str | None = None) -> dict[str, object]:
-        start = alt.X if named else alt.Y
-        along = "x" if named else "y"
-        ends = {f"{along}2": f"{to}:Q"} if to else {}
-        return {along: start(f"{field}:Q", title=title, **look), **ends}
+    def span(stem: str) -> tuple[Any, Any]:
+        return start(f"{stem}_low:Q", title=title, **look), stop(f"{stem}_high:Q")
 
-    quiet = COLOUR.legend(None)
-    dotted = base.mark_rule(strokeDash=[1.5, 2.5], strokeWidth=1.4 if named else 0.8)
-    solid = base.mark_rule(strokeWidth=2.5 if named else 1.1, opacity=1 if named else 0.6)
-    points = base.mark_point(filled=True, opacity=1, size=75 if named else 16)
-    chart = alt.layer(
-        dotted.encode(**span("rank_90_low", "rank_90_high"), color=quiet),
-        solid.encode(**span("rank_68_low", "rank_68_high"), color=quiet),
-        points.encode(**span("rank"), color=COLOUR, shape=SHAPE),
-    ).resolve_scale(color="independent", shape="independent")
+    width, middle = (
+        2.5 if named else max(0.6, min(2, 500 / len(frame))),
+        start(f"{centre}:Q", title=title, **look),
+    )
+    layers: list[Any] = [
+        base.mark_rule(strokeWidth=width, opacity=opacity).encode(*span(stem), COLOUR.legend(None))
+        for stem, opacity in zip(stems, (0.35, 0.8), strict=False)
+    ]
+    size = 75 if named else max(6, min(30, 5000 / count))
+    layers.append(base.mark_point(filled=True, opacity=1, size=size).encode(middle, COLOUR, SHAPE))
+    own = chosen(table, highlighted).encode(place)
+    if named:
+        layers.insert(0, own.mark_rule(color="#ffe9a8", strokeWidth=18))
+    else:
+        layers.append(own.mark_rule(strokeWidth=2).encode(*span(stems[0])))
+        layers.append(_named(own.encode(middle), f"datum.position > {count / 2}"))
+    chart = alt.layer(*layers).resolve_scale(color="independent", shape="independent")
     return chart if named else chart.properties(width=820, height=460)
 
 
+def _over(values: "pd.DataFrame | pd.Series[float]", **more: Any) -> alt.Scale:
+    """Stated outright, as Vega warns of a scale that it must take from no chosen institution."""
+    every = values.to_numpy(float)
+    return alt.Scale(domain=[every.min(), every.max()], **{"zero": False, "nice": True} | more)
+
+
+def _value_axis(data: Data) -> alt.Axis:
+    return alt.Axis(format="~%") if data.is_share else alt.Axis()
+
+
+def paths(table: pd.DataFrame, order: Ints, data: Data, highlighted: list[int]) -> Chart:
+    """Raw results by year: of those highlighted, or else of the surest to have risen and fallen.
+    `order` gives each row's place among the last year's institutions."""
+    sure = table["p_improved"].dropna().sort_values(kind="stable").index
+    half = MOST_PATHS // 2
+    rows = highlighted[:MOST_PATHS] or list(dict.fromkeys([*sure[::-1][:half], *sure[:half]]))
+    names = pd.Series(table["shown"].to_numpy()[rows], data.years[-1].units[order[rows]])
+    own, every = [], []
+    for label, year in zip(data.year_labels, data.years, strict=True):
+        found = pd.DataFrame({"year": label, "raw": year.observed}, year.units)
+        own.append(found.join(names.rename("name"), how="inner"))
+        every.append((label, *found["raw"].quantile([0.1, 0.5, 0.9])))
+    x = alt.X(
+        "year:O",
+        title="Year",
+        sort=data.year_labels,
+        axis=alt.Axis(labelAngle=0, labelOverlap=True),
+    )
+    x = x.scale(padding=0.1, type="point", domain=data.year_labels)
+    y = partial(
+        alt.Y,
+        title=words.shorten(data.label, 50),
+        scale=alt.Scale(zero=False),
+        axis=_value_axis(data),
+    )
+    others = alt.Chart(pd.DataFrame(every, columns=["year", "low", "raw", "high"])).encode(x)
+    look: dict[str, Any] = {
+        "title": None,
+        "scale": alt.Scale(domain=list(names), range=charts.PALETTE),
+    }
+    lines = alt.Chart(pd.concat(own)).encode(
+        x,
+        y("raw:Q"),
+        alt.Color("name:N", **look).legend(columns=2),
+        tooltip=["name", "year", "raw"],
+    )
+    shapes = alt.Shape("name:N", title=None, scale=alt.Scale(domain=list(names)))
+    return alt.layer(
+        others.mark_area(color="#e8ebee").encode(y("low:Q"), alt.Y2("high:Q")),
+        others.mark_line(color=DARK, strokeDash=[5, 4]).encode(y("raw:Q")),
+        lines.mark_line(strokeWidth=2),
+        lines.mark_point(filled=True, size=60, opacity=1).encode(shapes),
+    ).properties(width=700, height=380)
+
+
 def funnel(
-    found: Funnel, points: pd.DataFrame, measure: str, size_title: str, number_format: str
+    found: Funnel,
+    points: pd.DataFrame,
+    measure: str,
+    size_title: str,
+    number_format: str,
+    own: alt.Chart,
 ) -> Chart:
     """`points` has name, size and raw. A large table keeps its outliers, and thins the rest."""
     points = points.assign(
@@ -79,10 +205,18 @@ def funnel(
     )
     extreme = evenly(points[found.outside["99.8%"]], MOST_POINTS // 4)
     points = pd.concat([evenly(points.sort_values("size"), MOST_POINTS), extreme]).drop_duplicates()
-    x = alt.X("size:Q", title=size_title, scale=alt.Scale(type="log", nice=False))
+    x = alt.X(
+        "size:Q",
+        title=size_title,
+        scale=_over(found.curves["size"], type="log", nice=False, zero=alt.Undefined),
+    )
     x = x.axis(grid=False, labelOverlap=True, labelSeparation=8)
     axis = alt.Axis(format="~%") if number_format.endswith("%") else alt.Axis()
-    y: dict[str, Any] = {"title": measure, "scale": alt.Scale(zero=False), "axis": axis}
+    y: dict[str, Any] = {
+        "title": measure,
+        "scale": _over(pd.concat([points["raw"], found.curves["low"], found.curves["high"]])),
+        "axis": axis,
+    }
     many = len(points) > 300
     dots = alt.Chart(points).mark_circle(size=14 if many else 50, opacity=0.4 if many else 0.85)
     dots = dots.encode(
@@ -97,7 +231,9 @@ def funnel(
     limit = alt.StrokeDash("limit:N", title="Limits", scale=dashes).legend(symbolSize=700)
     lines = lines.encode(x=x, y=alt.Y("raw:Q", **y), detail="side:N", strokeDash=limit)
     middle = alt.Chart(pd.DataFrame({"raw": [found.centre]})).mark_rule(color=charts.GREY)
-    chart = middle.encode(y=alt.Y("raw:Q", **y)) + dots + lines
+    halfway = np.sqrt(points["size"].min() * points["size"].max())
+    named = _named(own.encode(x=x, y=alt.Y("raw:Q", **y)), f"datum.size > {halfway}")
+    chart = middle.encode(y=alt.Y("raw:Q", **y)) + dots + lines + named
     return chart.properties(width=700, height=400)
 
 

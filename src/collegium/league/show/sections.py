@@ -1,25 +1,101 @@
 """The HTML report of a league table."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from collegium import words
+from collegium.arrays import Ints
+from collegium.league.model.composite import Composite
 from collegium.league.model.funnel import funnel
 from collegium.league.model.likelihoods import Binomial, Ordered
 from collegium.league.model.posterior import Posterior
 from collegium.league.model.ranks import MOST_EXACT
 from collegium.league.read.data import Data
 from collegium.league.show import charts, wording
-from collegium.report.blocks import Block, DisplayTable, Figure
+from collegium.report.blocks import Block, DisplayTable, Figure, Finder
 
 
-def ranks(table: pd.DataFrame) -> list[Block]:
-    caption = (
-        "A point is the expected rank, and 1 is best. Red triangles have over a 90% chance of "
-        "being in the better half (above) or in the worse half (below)."
+def finder(
+    table: pd.DataFrame, data: Data, highlighted: list[int], comparing: Mapping[str, Any]
+) -> Finder:
+    rows = charts.points_of(table).assign(
+        code=table["name"], about=wording.summaries(table, data, len(table))
     )
+    return Finder(rows, highlighted, comparing, wording.beating(table))
+
+
+def ranks(table: pd.DataFrame, data: Data, highlighted: list[int]) -> list[Block]:
+    caption = (
+        "A point is the expected rank, and 1 is best. Triangles have over a 90% chance of being in "
+        "the better half (above, in blue) or in the worse half (below, in orange)."
+    )
+    if "key_weight" in table:
+        caption = (
+            "A point is the mean rank over plausible weights. Triangles stay in their half under "
+            "90% of them."
+        )
     if len(table) > charts.MOST_INTERVALS:
-        caption += f" The chart shows {charts.MOST_INTERVALS} institutions, evenly down the table."
-    return [Figure(charts.ranks(table), caption)]
+        caption += " Neighbours share a column, which spans all of their intervals."
+    return [Figure(charts.intervals(table, data, highlighted, "ranks"), caption)]
+
+
+def estimates(table: pd.DataFrame, data: Data, highlighted: list[int]) -> list[Block]:
+    caption = "In the same order. Ranks can differ widely where these differ little."
+    return [Figure(charts.intervals(table, data, highlighted, "estimates"), caption)]
+
+
+def change(
+    table: pd.DataFrame, order: Ints, data: Data, highlighted: list[int], since: str | None
+) -> list[Block]:
+    if since is None:
+        return []
+    whom = (
+        "highlighted"
+        if highlighted
+        else f"likeliest to have risen and to have fallen since {since}"
+    )
+    caption = (
+        f"Raw results of the institutions {whom}. The dashed line is the median of all, and the "
+        "band holds the middle 80%."
+    )
+    columns = ["shown", "change", "change_90_low", "change_90_high", "p_improved"]
+    frame = table[columns].dropna().sort_values("p_improved", ascending=False, kind="stable")
+    frame["p_improved"] = frame["p_improved"].map(wording.percent)
+    headings = ["Institution", "Change", "90%, from", "to", "Chance that it improved"]
+    formats = dict.fromkeys(headings[1:4], "+" + wording.number_format(table, data)) | {
+        headings[4]: ""
+    }
+    return [
+        f"Change is since {since}, beyond the shift that all institutions shared. An unusually bad "
+        "year is mostly followed by a better one, and such luck is not counted as change.",
+        Figure(charts.paths(table, order, data, highlighted), caption),
+        DisplayTable(frame.set_axis(headings, axis=1), formats),
+    ]
+
+
+def weights(indicators: pd.DataFrame) -> list[Block]:
+    headings = ["Indicator", "Weight", "Better if", "Share of the spread", "Matters most for"]
+    frame = indicators.assign(
+        lower_is_better=np.where(indicators["lower_is_better"], "lower", "higher")
+    )
+    return [
+        "An institution's key weight is the one that moves its rank most, between being halved and "
+        "doubled. An indicator whose numbers vary more counts for more than its weight says.",
+        DisplayTable(frame.set_axis(headings, axis=1), dict.fromkeys(headings[1::2], ".1%")),
+    ]
+
+
+def composite_method(model: Composite, standardised: bool) -> list[Block]:
+    parts = "indicators' z-scores" if standardised else "indicators"
+    return [
+        f"The score is a weighted mean of the {parts}. For the ranges, each weight is multiplied "
+        f"by a factor whose log is normal with an sd of {model.spread:g}, and each indicator gets "
+        f"any error that was given, {len(model.drawn_weights):,} times.",
+        wording.NO_PROOF,
+    ]
 
 
 def tiers(table: pd.DataFrame, data: Data) -> list[Block]:
@@ -57,13 +133,24 @@ def value_added(table: pd.DataFrame, data: Data, adjustments: pd.DataFrame) -> l
 
 
 def spread(
-    table: pd.DataFrame, data: Data, unadjusted: Posterior, chance_share: float
+    table: pd.DataFrame,
+    data: Data,
+    unadjusted: Posterior,
+    chance_share: float,
+    highlighted: list[int],
 ) -> list[Block]:
     count = len(table)
     found = funnel(unadjusted, data.ranked["size"].to_numpy(), data.ranked["raw"].to_numpy())
-    size_title = "Cohort size" if "size" in table else "Precision (1 / error²)"
+    size_title = "Precision (1 / error²)" if "error" in table else "Cohort size"
     points = data.ranked[["label", "size", "raw"]].rename(columns={"label": "name"})
-    chart = charts.funnel(found, points, data.label, size_title, wording.number_format(table, data))
+    chart = charts.funnel(
+        found,
+        points,
+        data.label,
+        size_title,
+        wording.number_format(table, data),
+        charts.chosen(table, highlighted),
+    )
     caption = "Raw results. Orange points lie outside the 95% limits that allow for real spread."
     if count > charts.MOST_POINTS:
         caption += f" About {charts.MOST_POINTS:,} are drawn, with the most extreme."
@@ -84,7 +171,7 @@ def comparisons(table: pd.DataFrame, pairs: pd.DataFrame) -> list[Block]:
     if pairs.empty:
         return []
     name = dict(zip(table["name"], table["shown"], strict=True))
-    chance = "Chance that A is truly better"
+    chance = wording.beating(table).format("A", "B")
     frame = pd.DataFrame({"A": pairs["a"].map(name), "B": pairs["b"].map(name)})
     frame[chance] = pairs["probability"].map(wording.percent)
     return [DisplayTable(frame, {chance: ""})]
@@ -110,12 +197,19 @@ def method(data: Data, posterior: Posterior) -> list[Block]:
         results = "Levels follow a cumulative logit, and the estimate is the expected points."
     model = "Each institution is judged alone, from a flat prior, so small ones swing widely."
     if posterior.model.pooled:
-        sds = posterior.centre.sigma, *posterior.sigma_90
+        sds = posterior.sigma, *posterior.sigma_90
         sd, low, high = (words.figure(one * rows.scale, ".3g") for one in sds)
         model = (
             f"True values come from one normal distribution, whose sd is about {sd} in {rows.unit} "
             f"(90% interval {low} to {high}). So a small institution's estimate is drawn towards "
             "the middle, and a small one that is truly exceptional will look less so."
+        )
+    if posterior.learnt:
+        model = (
+            f"True values have an sd of about {sd} in {rows.unit} (90% interval {low} to {high}). "
+            "Their shape is learnt from the table: any skew or humps, rare outliers, and how "
+            "they follow size. A small institution's estimate is drawn towards the likely values "
+            "for its size."
         )
     how = "exactly" if len(data.ranked) <= MOST_EXACT else "by a normal approximation"
     blocks: list[Block] = [

@@ -18,8 +18,10 @@ function narrowed(spec, room, drawn) {
 async function drawChart(holder) {
   const spec = specs[holder.dataset.chart];
   const marks = Math.max(0, ...Object.values(spec.datasets ?? {}).map((rows) => rows.length));
-  const embed = (spec, options) =>
-    vegaEmbed(holder, spec, { actions: false, renderer: marks > 3000 ? "canvas" : "svg", ...options });
+  const embed = async (spec, options) => {
+    const renderer = marks > 3000 ? "canvas" : "svg";
+    holder.view = (await vegaEmbed(holder, spec, { actions: false, renderer, ...options })).view;
+  };
   await embed(spec);
   const drawn = holder.querySelector("svg, canvas");
   const width = parseFloat(drawn.style.width || drawn.getAttribute("width"));
@@ -28,10 +30,19 @@ async function drawChart(holder) {
   const keepsSize = spec.width?.step || spec.usermeta?.to_scale; // a map or a diagram scrolls
   if (width > room && room > 0 && !keepsSize) await embed(...narrowed(spec, room, width));
 }
-document.querySelectorAll("[data-chart]").forEach(drawChart);
+const holders = [...document.querySelectorAll("[data-chart]")];
+const chartsDrawn = Promise.all(holders.map(drawChart));
+
+// Each word that is typed must start a word of the text, so that Mary does not find Primary.
+const wordsOf = (text) =>
+  text.normalize("NFD").replace(/[\p{M}'’]/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+function finds(typed) {
+  // Some scripts, such as Chinese, put no spaces between words.
+  const terms = wordsOf(typed).split(" ").map((term) => (/^[\0-\u0dff]/.test(term) ? ` ${term}` : term));
+  return (words) => terms.every((term) => ` ${words}`.includes(term));
+}
 
 // A long table keeps its rows as data and draws only those in view.
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 for (const box of document.querySelectorAll(".long")) {
   const [input, button, status, body] = ["input", "button", "span", "tbody"].map((tag) =>
     box.querySelector(tag),
@@ -41,9 +52,9 @@ for (const box of document.querySelectorAll(".long")) {
   let shown = body.rows.length;
   let texts;
   const draw = () => {
-    const terms = fold(input.value).split(/\s+/).filter(Boolean);
-    if (terms.length) texts ??= rows.map((row) => fold(row.join(" ")));
-    const found = rows.filter((_, k) => terms.every((term) => texts[k].includes(term)));
+    if (input.value) texts ??= rows.map((row) => wordsOf(row.join(" ")));
+    const fits = finds(input.value);
+    const found = input.value ? rows.filter((_, k) => fits(texts[k])) : rows;
     body.replaceChildren();
     for (const row of found.slice(0, shown)) {
       const line = body.insertRow();

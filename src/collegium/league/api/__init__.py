@@ -1,0 +1,1 @@
+"""The verb: read, compute, and return a result."""
