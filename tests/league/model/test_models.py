@@ -54,7 +54,7 @@ def test_surgical_independent_matches_the_published_table(shared):
     published = published.query("model == 'independent'").rename(columns={"hospital": "name"})
     table = in_input_order(result, published)
     assert table["estimate"].to_numpy() == pytest.approx(published["mean"], abs=0.002)
-    running = ranks.exact(result.posterior.marginals[0]).cumsum(axis=1)
+    running = ranks.exact(result.posterior.marginals[0].take(result.posterior.copy)).cumsum(axis=1)
     for level in (2.5, 50, 97.5):
         found = (running < level / 100).sum(axis=1) + 1
         assert found == pytest.approx(published[f"rank_q{level}"], abs=1)

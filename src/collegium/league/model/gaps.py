@@ -42,9 +42,9 @@ def _variances(year: Year) -> Floats:
     alone = replace(year, intake=side, within=np.zeros((len(year.owner), 1)))
     model = Model([alone], int(year.units[-1]) + 1)
     centre = model.unpack(nodes.laplace(model.log_posterior, model.start())[0])
-    effects = model.condition(centre, COARSE).effects
-    eta = centre.levels[0] + side @ centre.slopes + effects.points
-    each = (effects.mass * year.rows.variance(eta, centre.extra)).sum(axis=0)
+    (distinct, copy, _), effects = model.latest, model.condition(centre, COARSE).effects
+    eta = centre.levels[0] + distinct.intake @ centre.slopes + effects.points
+    each = (effects.mass * year.rows.variance(eta, centre.extra)).sum(axis=0)[copy]
     return np.asarray(
         each / year.sizes + np.bincount(year.owner, year.rows.rounding) / year.sizes**2
     )

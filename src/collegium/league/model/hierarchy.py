@@ -89,7 +89,7 @@ class Parameters(NamedTuple):
 
 
 class Filtered(NamedTuple):
-    """The last year's institutions, given the shared parameters."""
+    """The last year's distinct institutions, given the shared parameters."""
 
     effects: Quadrature  # of u
     before: Belief  # without that year's results
@@ -114,6 +114,14 @@ class Model:
     @property
     def n_coefficients(self) -> int:
         return len(self.years) + self.years[0].intake.shape[1] if self.pooled else 0
+
+    @cached_property
+    def latest(self) -> tuple[Year, Ints, Ints]:
+        """The last year's distinct institutions, which of them each one is, and the first like
+        each. With no history, the same data gives the same posterior."""
+        last = self.years[-1]
+        year, copy = last.distinct if len(self.years) == 1 else (last, np.arange(len(last.units)))
+        return year, copy, np.unique(copy, return_index=True)[1]
 
     def start(self) -> Floats:
         """The shared parameters as one vector. Scales appear as their square roots, on which
@@ -143,38 +151,32 @@ class Model:
         prior = (np.log(roots) - 0.5 * (roots**2 / SCALE_SDS[: self.n_scales]) ** 2).sum()
         prior -= 0.5 * (np.append(shared.levels, shared.slopes) ** 2).sum() / COEFFICIENT_SD**2
         prior += self.years[0].rows.log_prior(shared.extra)
-        before, log_evidence = self.earlier(shared)
-        latest = self._update(len(self.years) - 1, shared, before, COARSE)[1]
-        return float(prior + log_evidence + latest)
+        (before, log_evidence), (year, copy, _) = self.earlier(shared), self.latest
+        latest = self._update(-1, year, shared, before, COARSE)[1]
+        return float(prior + log_evidence + latest[copy].sum())
 
     def earlier(self, shared: Parameters) -> tuple[Belief, float]:
-        """Of the last year's institutions before its results, and the earlier years' evidence."""
+        """Of the last year's distinct institutions before its results, and the earlier evidence."""
         belief, log_evidence = shared.later(Belief.first(self.n_units, shared.sigma), 0), 0.0
         for t, (year, following) in enumerate(pairwise(self.years)):
             own = belief.take(year.units)
-            effects, evidence = self._update(t, shared, own, COARSE)
-            belief.mean[:, year.units], belief.covariance[..., year.units] = own.given(
-                *effects.moments()
-            )
+            effects, evidence = self._update(t, year, shared, own, COARSE)
+            own = own.given(*effects.moments())
+            belief.mean[:, year.units], belief.covariance[..., year.units] = own
             belief = belief.remembered() if t == self.base % len(self.years) else belief
             belief = shared.later(belief, following.time - year.time)
-            log_evidence += evidence
-        return belief.take(self.years[-1].units), log_evidence
+            log_evidence += evidence.sum()
+        return belief.take(self.latest[0].units), log_evidence
 
     def condition(self, shared: Parameters, points: int) -> Filtered:
         before = self.earlier(shared)[0]
-        return Filtered(self._update(len(self.years) - 1, shared, before, points)[0], before)
+        return Filtered(self._update(-1, self.latest[0], shared, before, points)[0], before)
 
     def _update(
-        self, t: int, shared: Parameters, before: Belief, points: int
-    ) -> tuple[Quadrature, float]:
-        """The effects in one year, and the log evidence of its results."""
-        year, copy, (mean, var) = self.years[t], None, before.now
-        normaliser = np.log(var).sum() / 2
-        if t == 0:  # with no history, the same data gives the same posterior
-            year, copy = year.distinct
-            mean, var = mean[: len(year.units)], var[: len(year.units)]
-        log_likelihood = year.log_likelihood(shared.levels[t], shared)
+        self, t: int, year: Year, shared: Parameters, before: Belief, points: int
+    ) -> tuple[Quadrature, Floats]:
+        """The effects in one year, and the log evidence of each institution's results."""
+        (mean, var), log_likelihood = before.now, year.log_likelihood(shared.levels[t], shared)
 
         def log_density(u: Floats) -> Floats:
             prior = -0.5 / var * (u - mean) ** 2 if self.pooled else year.rows.log_flat(u)
@@ -182,8 +184,7 @@ class Model:
 
         effects = integrate(log_density, self._modes.get(t, mean), var, points)
         self._modes[t] = effects.mode
-        effects = effects if copy is None else effects.take(copy)
-        return effects, float(effects.log_total.sum() - normaliser)
+        return effects, effects.log_total - np.log(var) / 2
 
 
 def distinct_rows(table: Floats) -> tuple[Ints, Ints]:

@@ -80,7 +80,7 @@ class Shape(NamedTuple):
 def tail(z: Floats, far: float) -> Floats:
     """Half is a normal just beyond the core. Half is a Cauchy, which pulls on no result."""
     near = np.exp(np.maximum(-0.5 * (z / 3) ** 2, -200)) / (3 * np.sqrt(2 * np.pi))
-    return np.asarray(near + far / np.pi / (far**2 + z**2)) / 2
+    return np.asarray((near + far / np.pi / (far**2 + z**2)) / 2)
 
 
 @dataclass(frozen=True)

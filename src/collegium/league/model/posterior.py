@@ -41,6 +41,11 @@ class Posterior:
     latest: list[Filtered]  # [node]
     learnt: Learnt | None = None  # of the population, if it is not normal
 
+    @property
+    def copy(self) -> Ints:
+        """[institution] which of the distinct ones it is."""
+        return self.model.latest[1]
+
     @cached_property
     def marginals(self) -> list[Marginals]:
         grids = (one.effects for one in self.latest)
@@ -101,15 +106,15 @@ class Posterior:
         """The mean sampling variance, over the variance of the raw results."""
         node, rows = int(self.weights.argmax()), self.model.years[-1].rows
         shared, effects = self.shared[node], self.latest[node].effects
-        variance = rows.variance(shared.levels[-1] + effects.moments()[0], shared.extra)
+        variance = rows.variance(shared.levels[-1] + effects.moments()[0][self.copy], shared.extra)
         sampling_variance = float((variance / size).mean())
         return sampling_variance / max(raw_variance, sampling_variance)
 
     def ranks(self, cutoffs: list[int], among: Ints | slice = slice(None)) -> ranks.Ranks:
-        return ranks.summarise([one.take(among) for one in self.marginals], self.weights, cutoffs)
+        return ranks.summarise(self.marginals, self.copy[among], self.weights, cutoffs)
 
     def beats(self, units: Ints) -> Floats:
-        return ranks.beats([one.take(units) for one in self.marginals], self.weights)
+        return ranks.beats([one.take(self.copy[units]) for one in self.marginals], self.weights)
 
     def quantiles(self, scores: Floats) -> Floats:
         """[score, institution] of how good each is, less the doubt that all share. The normal
@@ -121,7 +126,7 @@ class Posterior:
         """`values` is [node][point, institution], rising with the effect."""
         pairs = zip(self.latest, values, strict=True)
         mean = self.weights @ [(one.effects.mass * own).sum(axis=0) for one, own in pairs]
-        return Summary(mean, *self._quantiles(values, special.ndtri([0.05, 0.95])))
+        return Summary(mean[self.copy], *self._quantiles(values, special.ndtri([0.05, 0.95])))
 
     def _quantiles(self, values: Sequence[Floats], wanted: Floats) -> Floats:
         """At these normal scores, in which a posterior's values are nearly straight."""
@@ -138,7 +143,7 @@ class Posterior:
                 for own in zip(values, each, strict=True)
             ]
             found = scores(np.tensordot(self.weights, below, 1))
-        return interpolate_each(wanted[:, None], found, common)
+        return interpolate_each(wanted[:, None], found, common)[:, self.copy]
 
 
 def fit(model: Model, lower_is_better: bool = False, shaped: bool = False) -> Posterior:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collegium.arrays import Floats, Ints
+from collegium.arrays import Floats
 
 REACH = 5.5  # standard deviations either side of the mode
 MOST_STEPS = 100
@@ -22,9 +22,6 @@ class Quadrature(NamedTuple):
     mass: Floats  # [point, posterior], summing to 1
     log_total: Floats  # [posterior] the log of the integral
     mode: Floats
-
-    def take(self, which: Ints) -> "Quadrature":
-        return Quadrature(*(part.take(which, axis=-1) for part in self))
 
     def moments(self) -> tuple[Floats, Floats]:
         mean = (self.mass * self.points).sum(axis=0)
@@ -89,4 +86,4 @@ def interpolate_each(x: Floats, known: Floats, values: Floats) -> Floats:
     """As `np.interp` down each column. One call serves all, once they are set end to end."""
     low, high, place = known[0], known[-1], 2 * np.arange(known.shape[1])
     wanted, known = (((one - low) / (high - low + 1e-300)).clip(0, 1) + place for one in (x, known))
-    return np.interp(wanted.T, known.T.ravel(), values.T.ravel()).T
+    return np.asarray(np.interp(wanted.T, known.T.ravel(), values.T.ravel())).T

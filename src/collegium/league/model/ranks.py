@@ -33,7 +33,7 @@ class Marginals(NamedTuple):
         above = np.minimum.accumulate(above, axis=0)
         return cls(edges, np.vstack([np.ones_like(mass[0]), above, np.zeros_like(mass[0])]))
 
-    def take(self, units: Ints | slice) -> "Marginals":
+    def take(self, units: Ints) -> "Marginals":
         return Marginals(self.edges[:, units], self.above[:, units])
 
     def on_one_grid(self) -> tuple[Floats, Floats]:
@@ -52,10 +52,15 @@ class Ranks(NamedTuple):
     within: Floats  # [cutoff, institution] the chance of that rank or better
 
 
-def summarise(marginals: Sequence[Marginals], weights: Floats, cutoffs: Sequence[int]) -> Ranks:
-    if marginals[0].edges.shape[1] > MOST_EXACT:
-        return approximate(marginals, weights, cutoffs)
-    chances = np.tensordot(weights, [exact(one) for one in marginals], 1)
+def summarise(
+    marginals: Sequence[Marginals], units: Ints, weights: Floats, cutoffs: Sequence[int]
+) -> Ranks:
+    """Among these `units`, which repeat where institutions have the same data."""
+    if len(units) > MOST_EXACT:
+        distinct, copy, copies = np.unique(units, return_inverse=True, return_counts=True)
+        found = approximate([one.take(distinct) for one in marginals], copies, weights, cutoffs)
+        return Ranks._make(part[..., copy] for part in found)
+    chances = np.tensordot(weights, [exact(one.take(units)) for one in marginals], 1)
     running = chances.cumsum(axis=1)
     quantiles = [(running < level).sum(axis=1) + 1 for level in LEVELS]
     mean = chances @ np.arange(1, len(chances) + 1)
@@ -80,27 +85,31 @@ def beats(marginals: Sequence[Marginals], weights: Floats) -> Floats:
     return np.asarray(chances).clip(0, 1)
 
 
-def approximate(marginals: Sequence[Marginals], weights: Floats, cutoffs: Sequence[int]) -> Ranks:
+def approximate(
+    marginals: Sequence[Marginals], copies: Ints, weights: Floats, cutoffs: Sequence[int]
+) -> Ranks:
     """Each rank is a mixture of normals: one for each of its own cells at each node."""
-    parts = [_components(one, weight) for one, weight in zip(marginals, weights, strict=True)]
+    parts = [
+        _components(one, copies, weight) for one, weight in zip(marginals, weights, strict=True)
+    ]
     mass, mean, sd = (np.vstack(part) for part in zip(*parts, strict=True))
-    count = mass.shape[1]
-    batches = np.array_split(np.arange(count), -(-mass.size // BATCH))
+    count = int(copies.sum())
+    batches = np.array_split(np.arange(len(copies)), -(-mass.size // BATCH))
     found = [_mixture(mass[:, b], mean[:, b], sd[:, b], count, cutoffs) for b in batches if len(b)]
     return Ranks(*(np.hstack(part) for part in zip(*found, strict=True)))
 
 
-def _components(marginals: Marginals, weight: float) -> tuple[Floats, Floats, Floats]:
+def _components(marginals: Marginals, copies: Ints, weight: float) -> tuple[Floats, Floats, Floats]:
     edges, above = marginals
     order = np.argsort(edges, axis=None)
     gaps, widths = np.diff(edges.ravel()[order]), np.diff(edges, axis=0)
 
     def others(own: Floats) -> Floats:
         """At every edge, the sum over the other institutions of a piecewise linear function."""
-        kinks = np.diff(np.diff(own, axis=0) / widths, axis=0, prepend=0, append=0)
+        kinks = np.diff(np.diff(own, axis=0) * copies / widths, axis=0, prepend=0, append=0)
         total = np.empty(edges.size)
         total[order] = np.append(0, (kinks.ravel()[order].cumsum()[:-1] * gaps).cumsum())
-        return np.asarray(own[0].sum() + total.reshape(edges.shape) - own)
+        return np.asarray(own[0] @ copies + total.reshape(edges.shape) - own)
 
     rank, var = 1 + others(above), others(above * (1 - above)).clip(0)
     cell_var = (var[1:] + var[:-1]) / 2 + np.diff(rank, axis=0) ** 2 / 12

@@ -52,7 +52,10 @@ class Grid:
 
     @cached_property
     def weights(self) -> Floats:
-        return np.asarray(self.likelihood * np.gradient(self.z, axis=0))
+        # Beside the gap between an outlier's two stretches of points, a cell has its usual width.
+        nearest = np.pad(np.diff(self.z, axis=0), ((1, 1), (0, 0)), "edge")
+        widths = np.minimum(np.gradient(self.z, axis=0), 3 * np.minimum(nearest[1:], nearest[:-1]))
+        return np.asarray(self.likelihood * widths)
 
     @cached_property
     def tail(self) -> Floats:
@@ -63,12 +66,10 @@ def fit(
     model: Model, centre: Parameters, normal: Nodes, widest: float
 ) -> tuple[list[Parameters], list[Filtered], Learnt]:
     """Nodes of equal weight. Each pairs one of the `normal` model's with one shape."""
-    last = model.years[-1]
-    year, copy = last.distinct if len(model.years) == 1 else (last, np.arange(len(last.units)))
-    first, logs = np.unique(copy, return_index=True)[1], np.log(last.sizes)
+    (year, copy, first), logs = model.latest, np.log(model.years[-1].sizes)
     size_unit = max(float(logs.std()), 0.5)  # sizes that hardly differ say nothing
     s = ((logs[first] - logs.mean()) / size_unit).clip(-3, 3)
-    before = model.earlier(centre)[0].take(first)
+    before = model.earlier(centre)[0]
     grid, evidence, drawn = _learn(year, centre, before, s, np.bincount(copy), widest)
 
     # Where the normal model's doubt matters to no institution, nor does the shape's.
@@ -76,9 +77,7 @@ def fit(
     shapes = drawn.points[drawn.evenly(count)] if count > 1 else drawn.moments()[0][None]
     turns = normal.evenly(count)[np.argsort(np.arange(count) * 0.618 % 1)].tolist()
     others = {k: model.unpack(normal.points[k]) if count > 1 else centre for k in turns}
-    beliefs = {
-        k: model.earlier(own)[0].take(first) if count > 1 else before for k, own in others.items()
-    }
+    beliefs = {k: model.earlier(own)[0] if count > 1 else before for k, own in others.items()}
     shared, latest, outliers = [], [], np.zeros(len(s))
     for vector, turn, mean in zip(shapes, turns, _moments(shapes, evidence)[0], strict=True):
         own, belief, shape = others[turn], beliefs[turn], Shape.of(vector)
@@ -96,7 +95,7 @@ def fit(
             jump.sum(axis=0) / total
         )
         shared.append(own._replace(levels=own.levels - drift + level))
-        latest.append(Filtered(effects.take(copy), belief.take(copy)))
+        latest.append(Filtered(effects, belief))
 
     many = drawn.points[drawn.evenly(200)]
     _, sds, slopes = _moments(many, evidence) * grid.unit

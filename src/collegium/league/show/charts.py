@@ -139,7 +139,8 @@ def intervals(table: pd.DataFrame, data: Data, highlighted: list[int], kind: str
 def _over(values: "pd.DataFrame | pd.Series[float]", **more: Any) -> alt.Scale:
     """Stated outright, as Vega warns of a scale that it must take from no chosen institution."""
     every = values.to_numpy(float)
-    return alt.Scale(domain=[every.min(), every.max()], **{"zero": False, "nice": True} | more)
+    more = {"zero": False, "nice": True} | more
+    return alt.Scale(domain=[every.min(), every.max()], **more)
 
 
 def _value_axis(data: Data) -> alt.Axis:
