@@ -118,6 +118,19 @@ def test_errors_name_the_year(write, text, message):
         league.rank(write(text), name="name", successes="{year} a", total="{year} n")
 
 
+def test_a_year_that_nearly_fits_is_named_and_filters_take_years(write):
+    path = write(
+        "name,a 202223,n 202223,a 202324 (draft),n 202324\nA,1,50,2,70\nB,2,60,3,80\nC,1,9,4,9\n"
+    )
+    options = {"name": "name", "total": "n {year}", "where": "n {year}>=10"}
+    with pytest.raises(InputError, match="no column 'a 202324'"):
+        league.rank(path, successes="a {year}", **options)
+    result = league.rank(path, successes="a {year}*", **options)
+    assert sorted(result.table["size"]) == [70, 80]
+    path = write(path.read_text().replace("n 202324", "n 202324 (draft)"))
+    assert "'a 202324 (draft)'" in league.rank(path, successes="a {year}", **options).conditions[0]
+
+
 def test_ranks_within_groups_equal_those_among_draws():
     rng = np.random.default_rng(1)
     frame = simulate(80, rng).assign(area=["N"] * 60 + ["S"] * 18 + ["alone", ""], raw="007")
@@ -163,6 +176,8 @@ def test_gaps_hold_the_true_difference():
     ]
     with pytest.raises(InputError, match="must be two values of 'who'"):
         league.rank(frame, **COUNTS, gap="who=Men,Boys")
+    with pytest.raises(InputError, match="a whole institution"):
+        league.rank(frame.assign(x=rng.normal(size=2400)), **COUNTS, gap="who=All,Boys", adjust="x")
 
 
 def test_a_composite_is_a_weighted_mean_and_its_range_follows_the_weights():
@@ -259,3 +274,10 @@ def test_published_tables(shared):
     assert colleges.table["name"][0] == "Magdalen" and len(colleges.data.years) == 7
     world = league.rank(folder / "the_2025.csv", name="Name", indicator=THE, carry="Overall").table
     assert world["Overall"][:50].astype(float).is_monotonic_decreasing
+
+
+def test_neighbours_share_a_column_in_a_very_large_chart():
+    result = league.rank(simulate(6000, np.random.default_rng(5)), **COUNTS)
+    drawn = result.main_chart().layer[0].data
+    assert len(drawn) < 1200
+    assert drawn["rank_90_high"].max() == result.table["rank_90_high"].max()

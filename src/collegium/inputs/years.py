@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -11,15 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from collegium import words
-from collegium.errors import InputError, LimitError
-from collegium.inputs import cells, grids
+from collegium.errors import InputError, LimitError, blaming
+from collegium.inputs import cells, filters, grids
 from collegium.inputs.files import File, Source
 from collegium.inputs.keys import MOST_YEARS
 from collegium.inputs.options import TableOptions
 from collegium.inputs.reader import fetch, read_table
 from collegium.inputs.tables import YEAR, Table
+from collegium.options import several
+from collegium.words import Condition
 
-_LABEL = r"(\d{4}(?: ?[-–/ ] ?(?:\d{4}|\d\d))?|\d\d(?: ?[-–/ ] ?\d\d)?)"
+_LABEL = r"((?:19|20)\d{4}|\d{4}(?: ?[-–/ ] ?(?:\d{4}|\d\d))?|\d\d(?: ?[-–/ ] ?\d\d)?)"
 
 Years = dict[str, Table]  # by label. Each has the templates for the names of its columns
 
@@ -30,16 +32,23 @@ def are_spread(source: Source, options: TableOptions) -> bool:
 
 
 def read_years(source: Source, options: TableOptions) -> Years:
-    templates = [name for name in options.columns() if YEAR in name]
-    wanted, found = [name.replace(YEAR, "*") for name in templates], Years()
-    for in_file, file in _files(source, options.encoding):
-        for in_sheet, sheet in _sheets(file, options.sheet):
-            table = read_table(file, wanted, replace(options, sheet=sheet))
+    # A filter that names a year's column must wait for that column to get its name.
+    dated = [filters.readings(text) for text in several(options.where) if YEAR in text]
+    where = [text for text in several(options.where) if YEAR not in text]
+    names = [*options.columns(), *(own[0].column for own in dated)]
+    templates = list(dict.fromkeys(name for name in names if YEAR in name))
+    wanted, found, notes = [name.replace(YEAR, "*") for name in templates], Years(), list[str]()
+    for in_file, file in _files(source, options.encoding, notes):
+        for in_sheet, sheet in _sheets(file, options.sheet, notes):
+            table = read_table(file, wanted, replace(options, sheet=sheet, where=where))
+            table.notes.extend(notes)
             parts = _by_column(table, templates) if templates else {"": table}
             for in_column, part in parts.items():
                 label = in_column if len(parts) > 1 else in_sheet or in_file or in_column
-                if found.setdefault(label, part) is not part:
+                if label in found:
                     raise InputError(f"{found[label].name} and {part.name} both hold {label}.")
+                with blaming("where"):
+                    found[label] = filters.apply(part, dated)
     return found
 
 
@@ -80,13 +89,15 @@ def _key(name: str) -> str:
     return cells.key(name).replace("_", " ")
 
 
-def _labels(template: str, names: Iterable[str], what: str, option: str | None) -> dict[str, int]:
-    """The year in each name that fits, with that name's place."""
-    names, (start, *rest) = list(names), map(re.escape, _key(template).split(YEAR))
-    pattern = re.compile(start + _LABEL + r"\1".join(rest))
+def _labels(
+    template: str, names: Sequence[str], what: str, option: str | None, notes: list[str]
+) -> dict[str, int]:
+    """The year in each name that fits, with that name's place. A * fits any text."""
+    start, *rest = (re.escape(part).replace(r"\*", ".*") for part in _key(template).split(YEAR))
+    exact, near = (re.compile(start + _LABEL + more + r"\1".join(rest)) for more in ("", r"\D.*"))
     found: dict[str, int] = {}
     for k, name in enumerate(names):
-        if (fit := pattern.fullmatch(_key(name))) and found.setdefault(
+        if (fit := exact.fullmatch(_key(name))) and found.setdefault(
             fit[1].replace(" ", "-"), k
         ) != k:
             raise InputError(f"{template!r} fits two {what} for {fit[1]}. Rename one.", option)
@@ -97,28 +108,45 @@ def _labels(template: str, names: Iterable[str], what: str, option: str | None) 
         )
     if len(found) > MOST_YEARS:
         raise LimitError(f"{template!r} fits over {MOST_YEARS} {what}, the limit of years.", option)
+    rest = [name for k, name in enumerate(names) if k not in found.values()]
+    fits = ((name, near.fullmatch(_key(name))) for name in rest)
+    if missed := [
+        repr(name) for name, fit in fits if fit and fit[1].replace(" ", "-") not in found
+    ]:
+        remedy = f"To take them in, write {YEAR}*."
+        notes.append(
+            Condition(
+                f"Left out {what} that nearly fit {template!r}: {words.some(missed)}. {remedy}"
+            )
+        )
     return found
 
 
-def _files(source: Source, encoding: str | None) -> list[tuple[str, Source]]:
+def _files(source: Source, encoding: str | None, notes: list[str]) -> list[tuple[str, Source]]:
     if not (isinstance(source, str | os.PathLike) and YEAR in os.fspath(source)):
         return [("", fetch(source, encoding))]
     template = str(Path(source).expanduser())
-    paths = sorted(glob.glob(glob.escape(template).replace(YEAR, "*")))  # noqa: PTH207
-    found = _labels(template, paths, "files", None)
+    pattern = re.sub(r"\*+", "*", glob.escape(template).replace("[*]", "*").replace(YEAR, "*"))
+    paths = sorted(glob.glob(pattern))  # noqa: PTH207 (any part of the path may hold the year)
+    found = _labels(template, paths, "files", None, notes)
     return [(label, fetch(paths[k], encoding)) for label, k in found.items()]
 
 
-def _sheets(file: Source, sheet: str | None) -> list[tuple[str, str | None]]:
+def _sheets(file: Source, sheet: str | None, notes: list[str]) -> list[tuple[str, str | None]]:
     if sheet is None or YEAR not in sheet or not isinstance(file, File):
         return [("", sheet)]
     names = [grid.sheet for grid in grids.from_file(file, None)]
-    return [(label, names[k]) for label, k in _labels(sheet, names, "sheets", "sheet").items()]
+    return [
+        (label, names[k]) for label, k in _labels(sheet, names, "sheets", "sheet", notes).items()
+    ]
 
 
 def _by_column(table: Table, templates: Sequence[str]) -> Years:
     what = f"columns of {table.name}"
-    found = {one: _labels(one, table.columns, what, table.named.get(one)) for one in templates}
+    found = {
+        one: _labels(one, table.columns, what, table.named.get(one), table.notes)
+        for one in templates
+    }
     labels = list(dict.fromkeys(label for own in found.values() for label in own))
     for template, own in found.items():
         if absent := [label for label in labels if label not in own]:
@@ -140,4 +168,8 @@ def _by_column(table: Table, templates: Sequence[str]) -> Years:
 
 
 def without_year(text: str) -> str:
-    return " ".join(text.replace(YEAR, "").split()).strip("_") if YEAR in text else text
+    return (
+        " ".join(text.replace(YEAR, "").replace("*", "").split()).strip("_")
+        if YEAR in text
+        else text
+    )

@@ -29,6 +29,8 @@ def funnel(unadjusted: Posterior, size: Floats, raw: Floats) -> Funnel:
     levels = np.array([one.levels[-1] for one in unadjusted.shared])
     level = unadjusted.weights @ levels
     spreads = np.array([one.spread for one in unadjusted.shared])
+    if unadjusted.learnt:  # outliers must not widen the limits that are to show them
+        spreads[:] = unadjusted.sigma
     real_var = unadjusted.weights @ (spreads**2 + (levels - level) ** 2)
 
     def limits(size: Floats, tail: float, real: bool) -> list[Floats]:

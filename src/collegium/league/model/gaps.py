@@ -29,7 +29,7 @@ def differences(years: list[Year]) -> list[Year]:
     rows = Estimates.of(np.concatenate(values), np.sqrt(np.concatenate(variances)))
     found, start = [], 0
     for year, k in zip(years, firsts, strict=True):
-        order, intake = np.arange(len(k)), (year.intake[k] + year.intake[k + 1]) / 2
+        order, intake = np.arange(len(k)), year.intake[k]
         found.append(
             Year(year.time, year.units[k] // 2, rows.take(start + order), order, intake, 0 * intake)
         )

@@ -74,7 +74,8 @@ def fit(
 
     # Where the normal model's doubt matters to no institution, nor does the shape's.
     count = min(next(own for most, own in NODES if len(copy) <= most), 4 * len(normal.weights) - 3)
-    shapes = drawn.points[drawn.evenly(count)] if count > 1 else drawn.moments()[0][None]
+    shapes = drawn.points[drawn.evenly(count)]
+    shapes += drawn.moments()[0] - shapes.mean(axis=0)  # or chance would tilt the table by size
     turns = normal.evenly(count)[np.argsort(np.arange(count) * 0.618 % 1)].tolist()
     others = {k: model.unpack(normal.points[k]) if count > 1 else centre for k in turns}
     beliefs = {k: model.earlier(own)[0] if count > 1 else before for k, own in others.items()}

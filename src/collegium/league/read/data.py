@@ -11,7 +11,7 @@ from collegium import words
 from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError, misused
 from collegium.inputs import columns, keys, totals
-from collegium.inputs.tables import Table, distinct
+from collegium.inputs.tables import YEAR, Table, distinct
 from collegium.inputs.years import without_year
 from collegium.league.model import gaps
 from collegium.league.model.hierarchy import Year, distinct_rows
@@ -99,7 +99,7 @@ def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> 
     elif type(rows) is Estimates:
         raise misused("sum_rows", "adds counts, so it does not apply to estimates or indicators.")
     kept = reasons == ""
-    table.state("could not use {}", ~kept)
+    table.state("could not use {}", ~kept, "result" if year == YEAR else "row")
 
     times = np.unique(time[kept])
     latest = kept & (time == times.max(initial=-np.inf))
@@ -182,10 +182,12 @@ def _of_each(table: Table, column: int, rows: Ints, unit: Ints, option: str) -> 
 
 
 def without_totals(table: Table, measure: Measure, by: Keys) -> Table:
-    titles, numbers = list(map(table.find, by.name)), measure.columns(table)
-    if by.gap:
+    if by.gap:  # each subgroup has totals of its own, and may itself be one
         table = by.gap.rows(table)
-        titles.insert(0, table.find(by.gap.column))
+        sides, alone = by.gap.sides(table), by._replace(gap=None)
+        kept = [without_totals(table.take(sides == k), measure, alone).lines for k in (0, 1)]
+        return table.take(np.isin(table.lines, np.concatenate(kept)))
+    titles, numbers = list(map(table.find, by.name)), measure.columns(table)
     if measure.by_student:  # a summary of students has a name of its own
         names = distinct(table.cells[:, titles[-1]])[0]
         alone = np.bincount(names)[names] == 1
@@ -250,6 +252,14 @@ def as_gaps(data: Data, names: Sequence[str], source: str) -> Data:
     first, alone = gaps.pairs(data.years[-1]), np.ones(len(data.ranked), bool)
     if len(first) < 2:
         raise misused("gap", f"needs two institutions in {source} with results for both subgroups.")
+    last = data.years[-1]
+    if not (
+        np.allclose(last.within, 0) and np.allclose(last.intake[first], last.intake[first + 1])
+    ):
+        raise misused(
+            "adjust",
+            f"can go with {mention('gap')} only for columns that describe a whole institution.",
+        )
     alone[first] = alone[first + 1] = False
     lacking = np.array(names[::-1], object)[data.years[-1].units % 2]
     unpaired = data.ranked[["name", "label"]].assign(

@@ -33,7 +33,7 @@ class League(Ranking):
         return [
             *wording.opening(table, data, self.posterior.sign, self.chance_share),
             *wording.of_shape(table, data, self.size_effect),
-            *wording.of_change(table, data, self.since),
+            *wording.of_change(table, data, self.since, self.posterior.sign),
             *wording.of_choices(
                 table, data, self.highlighted, self.comparisons if self.compared else None
             ),

@@ -100,9 +100,8 @@ def intervals(table: pd.DataFrame, data: Data, highlighted: list[int], kind: str
     frame = frame[["name", "position", "verdict", centre, *ends]]
     if count > MOST_INTERVALS:
         widest = {end: "min" if end.endswith("low") else "max" for end in ends}
-        columns = frame.groupby(
-            [frame.index * (MOST_INTERVALS // 5) // count, "verdict"], as_index=False
-        )
+        frame = frame.assign(column=frame.index * (MOST_INTERVALS // 5) // count)
+        columns = frame.groupby(["column", "verdict"], as_index=False)
         frame = columns.agg({"name": "first", "position": "median", centre: "median", **widest})
     across = alt.X("position:Q", title="Position in the table", axis=_rank_axis(count))
     place = (
@@ -161,14 +160,14 @@ def paths(table: pd.DataFrame, order: Ints, data: Data, highlighted: list[int]) 
         every.append((label, *found["raw"].quantile([0.1, 0.5, 0.9])))
     x = alt.X(
         "year:O",
-        title="Year",
+        title="Dashed: the median of all. Grey: the middle 80%",
         sort=data.year_labels,
         axis=alt.Axis(labelAngle=0, labelOverlap=True),
     )
     x = x.scale(padding=0.1, type="point", domain=data.year_labels)
     y = partial(
         alt.Y,
-        title=words.shorten(data.label, 50),
+        title=f"{words.shorten(data.label, 50)}, as observed",
         scale=alt.Scale(zero=False),
         axis=_value_axis(data),
     )

@@ -57,14 +57,17 @@ def change(
         if highlighted
         else f"likeliest to have risen and to have fallen since {since}"
     )
-    caption = (
-        f"Raw results of the institutions {whom}. The dashed line is the median of all, and the "
-        "band holds the middle 80%."
-    )
+    caption = f"Raw results of the institutions {whom}."
     columns = ["shown", "change", "change_90_low", "change_90_high", "p_improved"]
     frame = table[columns].dropna().sort_values("p_improved", ascending=False, kind="stable")
     frame["p_improved"] = frame["p_improved"].map(wording.percent)
-    headings = ["Institution", "Change", "90%, from", "to", "Chance that it improved"]
+    headings = [
+        "Institution",
+        "Change",
+        "90%, from",
+        "to",
+        "Chance that it moved up" if "raw_a" in table else "Chance that it improved",
+    ]
     formats = dict.fromkeys(headings[1:4], "+" + wording.number_format(table, data)) | {
         headings[4]: ""
     }

@@ -7,6 +7,8 @@ from collegium.league.show.wording import number_format, percent
 from collegium.report.blocks import DisplayTable
 from collegium.report.content import cell_values
 
+MOST_BRIEF = 9  # columns
+
 
 def grid(
     table: pd.DataFrame, data: Data, top: int, carried: pd.DataFrame, brief: bool
@@ -62,4 +64,16 @@ def grid(
             columns[heading] = percents(name) if name.startswith("p_") else table[name]
             formats |= {} if own is None else {heading: own}
     frame = pd.DataFrame(columns).join(carried, rsuffix=" (file)")
+    # A terminal has room for only so many. The names must not give way.
+    spare = [
+        *frame.columns[len(columns) :][::-1],
+        "Next year, 90%",
+        "Top half",
+        "Mean rank",
+        "Size",
+        "Raw",
+        "Group",
+    ]
+    excess = max(len(frame.columns) - MOST_BRIEF, 0) * brief
+    frame = frame.drop(columns=[name for name in spare if name in frame][:excess])
     return DisplayTable(frame, formats, searchable=True)

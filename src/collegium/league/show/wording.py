@@ -82,19 +82,22 @@ def of_shape(table: pd.DataFrame, data: Data, size: Mapping[str, float] | None) 
     return found
 
 
-def of_change(table: pd.DataFrame, data: Data, since: str | None) -> list[str]:
+def of_change(table: pd.DataFrame, data: Data, since: str | None, sign: int) -> list[str]:
     if since is None or not table["p_improved"].count():
         return []
     up, down = table[table["p_improved"] > CLEAR], table[table["p_improved"] < 1 - CLEAR]
+    gained, lost = ("rose", "fell")[::sign] if "raw_a" in table else ("improved", "fell back")
     text = f"Since {since}, and against the shift that all shared, "
     if not len(up) + len(down):
-        return [f"{text}no institution clearly improved or fell back."]
-    text += f"{len(up):,} clearly improved and {len(down):,} clearly fell back."
+        return [f"{text}none clearly {gained} or {lost}."]
+    text += f"{len(up):,} clearly {gained} and {len(down):,} clearly {lost}."
     if len(up):
-        best, spec = up.iloc[int(up["change"].abs().argmax())], number_format(table, data)
-        low, high = (amount(best[f"change_90_{end}"], f"+{spec}") for end in ("low", "high"))
+        best, spec = up.iloc[int(up["change"].abs().argmax())], "+" + number_format(table, data)
+        change, low, high = (
+            amount(best[f"change{end}"], spec) for end in ("", "_90_low", "_90_high")
+        )
         text += (
-            f" {best['shown']} improved most: {amount(best['change'], '+' + spec)} (90% interval "
+            f" {best['shown']} {gained} most: {change} (90% interval "
             f"{low.removesuffix(' points')} to {high})."
         )
     return [f"{text} This allows for luck, so it is less than the raw changes suggest."]
@@ -162,15 +165,19 @@ def of_composite(table: pd.DataFrame, indicators: pd.DataFrame, model: Composite
         table["shown"][table["raw_rank"] == 1].tolist(),
     )
     lead = f"{words.some(leaders)} tie for" if len(leaders) > 1 else f"{best['shown']} comes"
-    errors = ", and the indicators' errors" * bool(model.errors.any())
-    found = [
-        f"On these weights, {lead} first of {len(table):,}. On other plausible ones its rank runs "
-        f"from {best['rank_90_low']:,} to {best['rank_90_high']:,}, and a typical institution's "
-        f"moves across {width:,.0f} places.",
-        f"These ranges show sensitivity to choices: weights from {1 / factor:.2f} to {factor:.2f} "
-        f"times those given{errors}. They are no confidence intervals, and say nothing of whether "
-        "the indicators are the right ones.",
-    ]
+    doubts = [f"weights from {1 / factor:.2f} to {factor:.2f} times those given"] * (factor > 1)
+    doubts += ["the indicators' errors"] * bool(model.errors.any())
+    found = [f"On these weights, {lead} first of {len(table):,}."]
+    if doubts:
+        found[0] += (
+            f" The plausible ranks of {best['shown']} run from {best['rank_90_low']:,} to "
+            f"{best['rank_90_high']:,}, and a typical institution's move by "
+            f"{words.count(round(width), 'place')}."
+        )
+        found.append(
+            f"These ranges show sensitivity to choices: {', and '.join(doubts)}. They are no "
+            "confidence intervals, and say nothing of whether the indicators are the right ones."
+        )
     key, spread = (
         indicators.iloc[int(indicators[one].argmax())]
         for one in ("matters_most_for", "share_of_spread")
