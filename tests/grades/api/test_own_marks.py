@@ -282,3 +282,8 @@ def test_headings_shares_and_dates_in_a_students_file(write):
     dated = own(60, 75, credits=120, year=["2023/24", "2024/25"])
     found = grades.classify(dated, scheme="two-years-borderline", level=["2023/24=2", "2024/25=3"])
     assert found.table["average"][0] == 70
+
+
+def test_modules_with_no_credits_are_not_taken_for_one_credit_each():
+    result = forecast(own(60, 64, None, year=[2, 2, 3]), scheme="two-years-borderline")
+    assert len(result.sitting.open) == 1 and "listed alone" in result.conditions[0]

@@ -49,9 +49,8 @@ def open_papers(options: ForecastOptions) -> tuple[Scheme, Papers]:
     marks = own_marks.read(sheet, naming(options))
     papers = own_marks.as_papers(sheet, marks, past, scheme)
     # With no credits, how much of a degree they make is unknown.
-    unsized = (
-        scheme.settings.credits and "credits" not in marks and papers.column("credits").max() <= 1
-    )
+    unsized = "credits" not in marks and papers.column("credits").max() <= 1
+    unsized &= any(size.op == "credits" for size, _ in scheme.sizes)
     return checked(scheme, papers, options.as_listed or bool(unsized))
 
 

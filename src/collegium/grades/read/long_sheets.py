@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from collegium.arrays import Flags, Floats, Texts
+from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError
 from collegium.grades.read import assessments, headings, resits, weights
 from collegium.grades.read.headings import Naming, named, optional
 from collegium.grades.read.marking import IGNORE, SHARE, MarkSheet
 from collegium.inputs import keys, totals
 from collegium.inputs.columns import labels, require_filled
+from collegium.inputs.tables import distinct
 from collegium.options import Names
 
 ALONE = "You"
@@ -43,45 +44,16 @@ def read(
         marks["module"], marks["assessment"] = marks["paper"], labels(sheet, part)
         marks["paper"] = (marks["module"] + " " + marks["assessment"]).str.strip()
 
-    def by_paper(
-        pairs: Mapping[str, float] | Names,
-        option: str,
-        column: int | None,
-        heading: re.Pattern[str],
-    ) -> Floats:
-        given = weights.given(pairs, option, [*papers, sheet.columns[value]])
-        own = weights.first_known(given[paper], given[-1:])  # the column's name stands for all
-        listed = np.full(len(own), np.nan) if column is None else sheet.numbers(column)
-        return weights.first_known(own, listed, weights.in_headings(heading, papers)[paper])
-
-    usual = headings.CREDITS + headings.WEIGHT * (part is None)
-    credits, maximum = named(sheet, naming.credits, usual), named(sheet, naming.max_mark, ())
+    credits = named(sheet, naming.credits, headings.CREDITS + headings.WEIGHT * (part is None))
     subject, level, attempt = (optional(sheet, name) for name in ("subject", "level", "attempt"))
     year = optional(sheet, *headings.YEAR)
-    weighed = by_paper(naming.weight, "weight", credits, weights.WEIGHT)
-    maxima = weights.first_known(
-        by_paper(naming.out_of, "out_of", maximum, weights.MAXIMUM),
-        weights.in_headings(weights.MAXIMUM, [sheet.heading(value)]),
-    )
-    if maximum is not None:
-        sheet.refuse(~(maxima > 0), maximum, "must be a number above 0.")
-    known = {"credits": weighed, "max_mark": maxima}
-    wanted = {name for name, one in known.items() if np.isnan(one).all()}
-    used = [who, *what, value, credits, maximum, subject, year, level, attempt, part, share]
-    used += sheet.among(list(sheet.named))
-    scale, written = sheet.marking.scale, sheet.parse_numbers(value)[0]
-    weights.ask_columns(sheet, used, pd.factorize(marks["paper"])[0], written, wanted, scale)
-    resits.ask_columns(sheet, used)
-    weights.ask_remarks(sheet, list(papers), weighed, maxima, scale)
-    if "max_mark" in wanted:
-        weights.ask_scale(
-            sheet, value, written[~keys.matching(SHARE, sheet.cells[:, value])], scale
-        )
-
+    used = [who, *what, subject, year, level, attempt, part, share, *sheet.among(list(sheet.named))]
+    weighed, maxima = _worth(sheet, naming, paper, list(papers), value, credits, used)
+    resits.ask_columns(sheet, [*used, value])
     marks["mark"], marks["kind"] = sheet.marks(value, maxima)
     if subject is not None:
         marks["subject"] = labels(sheet, subject)
-    if "credits" not in wanted:
+    if np.isfinite(weighed).any():
         marks["credits"] = weighed
     if (years := sheet.years(year, level)) is not None:
         marks["year"] = years
@@ -102,14 +74,60 @@ def read(
     return students, marks.fillna({"credits": 0})
 
 
+def _worth(
+    sheet: MarkSheet,
+    naming: Naming,
+    paper: Ints,
+    papers: list[str],
+    value: int,
+    credits: int | None,
+    used: list[int | None],
+) -> tuple[Floats, Floats]:
+    """[row] the credits, and what the mark is out of: from an option, a column or a heading."""
+
+    def by_paper(
+        pairs: Mapping[str, float] | Names,
+        option: str,
+        column: int | None,
+        heading: re.Pattern[str],
+    ) -> Floats:
+        given = weights.given(pairs, option, [*papers, sheet.columns[value]])
+        listed = None if column is None else sheet.numbers(column)
+        # The name of the column of marks stands for all papers.
+        return weights.first_known(
+            given[paper], given[-1:], listed, weights.in_headings(heading, papers)[paper]
+        )
+
+    maximum, scale = named(sheet, naming.max_mark, ()), sheet.marking.scale
+    weighed = by_paper(naming.weight, "weight", credits, weights.WEIGHT)
+    maxima = weights.first_known(
+        by_paper(naming.out_of, "out_of", maximum, weights.MAXIMUM),
+        weights.in_headings(weights.MAXIMUM, [sheet.heading(value)]),
+    )
+    if maximum is not None:
+        sheet.refuse(~(maxima > 0), maximum, "must be a number above 0.")
+    known, written = {"credits": weighed, "max_mark": maxima}, sheet.parse_numbers(value)[0]
+    wanted = {name for name, one in known.items() if np.isnan(one).all()}
+    # An assessment has a maximum of its own.
+    part = optional(sheet, *headings.ASSESSMENT)
+    each = (
+        paper if part is None else pd.factorize(paper + 1j * distinct(sheet.cells[:, part])[0])[0]
+    )
+    weights.ask_columns(sheet, [*used, value, credits, maximum], each, written, wanted, scale)
+    weights.ask_remarks(sheet, papers, weighed, maxima, scale)
+    if "max_mark" in wanted:
+        plain = ~keys.matching(SHARE, sheet.cells[:, value])
+        weights.ask_scale(sheet, value, written[plain], scale)
+    return weighed, maxima
+
+
 def _are_marks(sheet: MarkSheet, who: int | None, what: Sequence[int], value: int) -> Flags:
     """The rows that are no statistics of the others."""
     title = what[0] if who is None else who
     found, doubtful = totals.of_students(sheet, sheet.parse_numbers(value)[0][:, None], title)
     unnamed = (sheet.cells[:, [title, *what]] == "").any(axis=1)
-    part = optional(sheet, *headings.ASSESSMENT)
     doubtful = (doubtful & unnamed) | totals.named(
-        sheet, [*what, *[part or 0] * (part is not None)]
+        sheet, [*what, *sheet.among(headings.ASSESSMENT)]
     )
     # A heading within the table has only its text, where a paper to come has credits or a code.
     bare = (sheet.cells != "").sum(axis=1) == 1

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.arrays import Ints
+from collegium.arrays import Floats, Ints
 from collegium.errors import InputError, LimitError
-from collegium.grades.model.classes import MOST_MARKS_EACH
+from collegium.grades.model.classes import MOST_MARKS_EACH, MOST_PAPERS
 from collegium.grades.model.evaluation import Evaluator
 from collegium.grades.read import cohort, headings, long_sheets
 from collegium.grades.read.headings import Naming, named
@@ -125,37 +125,39 @@ def _stand_in(past: Papers | None, scheme: Scheme) -> dict[str, object]:
 
 def completed(papers: Papers, taken: Ints, scheme: Scheme) -> tuple[Papers, Ints]:
     """With papers still to come for whatever the scheme's sizes ask beyond those taken."""
-    past = papers if papers.has_past else None
+    stand_in = _stand_in(papers if papers.has_past else None, scheme)
     for size, amount in scheme.sizes:
-        slots = papers.arrays.slots(taken[None])
-        short = amount - Evaluator(slots, 0 * slots.credits)(size)[0]
-        if (
-            short < 1e-6
-            or not slots.credits.any()
-            or (size.uses("year") and np.isnan(slots.year).all())
-        ):
-            continue
-        usual = pd.Series(slots.credits[slots.credits > 0]).mode().max()
-        total = short * (usual if size.op == "count" else 1)
-        usual *= math.ceil(total / usual / MOST_UNLISTED) if size.op == "credits" else 1
-        credits = np.diff([*np.arange(0, total - 1e-6, usual), total])
-        count = len(credits)
-        group = size.parts[0]
-        year = group.parts[0].number if group.op == "year" else np.nanmax([-np.inf, *slots.year[0]])
-        place = f" of year {year:g}" * (group.op == "year")
-        names = [f"Unlisted paper {k + 1}{place}" for k in range(count)]
-        added = pd.DataFrame([_stand_in(past, scheme)] * count).assign(
-            paper=names,
-            module=names,
-            credits=credits,
-            year=year if year > -np.inf else np.nan,
+        slots, group = papers.arrays.slots(taken[None]), size.parts[0]
+        short, years = (
+            amount - Evaluator(slots, 0 * slots.credits)(size)[0],
+            pd.Series(slots.year[0]),
         )
-        what = words.count(round(short), "paper") if size.op == "count" else f"{short:g} credits"
+        credits = _shared_out(short, size.op == "count", slots.credits[0])
+        if not len(credits) or (group.op == "year" and not years.count()):
+            continue
+        year = group.parts[0].number if group.op == "year" else years.max()
+        place = f" of year {year:g}" * (group.op == "year")
+        names = [f"Unlisted paper {k + 1}{place}" for k in range(len(credits))]
+        added = pd.DataFrame(
+            stand_in | {"paper": names, "module": names, "credits": credits, "year": year}
+        )
+        what = words.count(len(names), "paper") if size.op == "count" else f"{short:g} credits"
         note = Condition(
             f"The degree has {what}{place} more than are listed. They count as still to come, "
-            f"as {words.count(count, 'paper')}."
+            f"as {words.count(len(names), 'paper')}."
         )
-        taken = np.append(taken, len(papers) + np.arange(count))
+        taken = np.append(taken, len(papers) + np.arange(len(names)))
         frame = pd.concat([papers.frame, added], ignore_index=True)
         papers = replace(papers, frame=frame, notes=[*papers.notes, note])
     return papers, taken
+
+
+def _shared_out(short: float, in_papers: bool, listed: Floats) -> Floats:
+    """The credits of papers that make up a shortfall, each of the student's usual size."""
+    if short < 1e-6 or not listed.any():
+        return np.empty(0)
+    usual = pd.Series(listed[listed > 0]).mode().max()
+    if in_papers:
+        return np.full(min(round(short), MOST_PAPERS), usual)
+    usual *= math.ceil(short / usual / MOST_UNLISTED)
+    return np.diff([*np.arange(0, short - 1e-6, usual), short])

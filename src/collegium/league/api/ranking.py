@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from collegium.arrays import Floats
-from collegium.errors import InputError, blaming, misused, require_between
+from collegium.errors import InputError, LimitError, blaming, misused, require_between
 from collegium.inputs import cells
 from collegium.league.api import reading
 from collegium.league.model.composite import Composite, places
@@ -24,7 +24,7 @@ from collegium.verbs import verb
 from collegium.words import Condition
 
 SURE = 0.9
-WEIGHT_SPREAD = 0.25
+WEIGHT_SPREAD, MOST_IN_COMPOSITE = 0.25, 50_000
 
 
 @verb(RankOptions)
@@ -116,6 +116,10 @@ def _composite(
     given = pd.Series(reading.weights(options))
     if len(given) < 2 or not given.all():
         raise misused("indicator", "needs two or more columns, none with a weight of 0.")
+    if len(data.ranked) > MOST_IN_COMPOSITE:
+        raise LimitError(
+            f"A composite takes at most {MOST_IN_COMPOSITE:,} institutions.", "indicator"
+        )
     values, errors = (data.details.filter(like=part).to_numpy(float) for part in ("value", "error"))
     if options.standardise:
         if (flat := np.ptp(values, axis=0) == 0).any():

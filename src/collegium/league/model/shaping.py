@@ -26,7 +26,9 @@ FAR = 2.0  # in η: how far the tail's grid reaches, as an sd, beyond three of t
 SIZE_GROUPS = 12
 MOST_LEARNT = 20_000  # institutions with different data
 MOST_ZOOMS, DRAWS = 5, 512
-NODES = (30, 128), (100, 64), (300, 32), (5000, 8), (np.inf, 1)  # up to so many institutions
+# For up to so many institutions: the nodes, and the points of each one's core.
+NODES = (30, 128), (100, 64), (300, 32), (5000, 8), (np.inf, 1)
+POINTS = (300, 81), (50_000, 41), (np.inf, 25)
 
 
 class Learnt(NamedTuple):
@@ -151,7 +153,7 @@ def _grid(
     mean, var = before.now
     precision = (1 / var - spread**-2).clip(0) + (WIDER * unit) ** -2
     centre = (mean / var + middle / (WIDER * unit) ** 2) / precision
-    core = under(centre, 1 / precision, 41 if len(mean) > 300 else 81)
+    core = under(centre, 1 / precision, next(own for most, own in POINTS if len(mean) <= most))
     _, low, *_, high, _ = under(0 * mean, np.full(len(mean), (3 * unit + FAR) ** 2), 11)
     steps = np.linspace(0, 1, BEYOND)[:, None]
 
