@@ -63,7 +63,8 @@ def grid(
         elif shown and has(name):
             columns[heading] = percents(name) if name.startswith("p_") else table[name]
             formats |= {} if own is None else {heading: own}
-    frame = pd.DataFrame(columns).join(carried, rsuffix=" (file)")
+    carried = carried.rename(columns={name: f"{name} (file)" for name in columns})
+    frame = pd.DataFrame(columns).join(carried)
     # A terminal has room for only so many. The names must not give way.
     spare = [
         *frame.columns[len(columns) :][::-1],
