@@ -26,10 +26,14 @@ MOST_RUNS = 4
 YEAR = "{year}"  # in a name, it stands for each year; a column of this name says which
 
 
+def column_key(name: str) -> str:
+    return cells.key(name).replace("_", " ")
+
+
 def matches(pattern: str, columns: Sequence[str]) -> list[int]:
     """The columns with this name, or else those that fit it as a glob. Letter case does not
     matter, nor whether words are joined by spaces or underscores."""
-    wanted, *keys = (cells.key(name).replace("_", " ") for name in (pattern, *columns))
+    wanted, *keys = map(column_key, (pattern, *columns))
     return [k for k, key in enumerate(keys) if key == wanted] or [
         k for k, key in enumerate(keys) if key and fnmatch.fnmatchcase(key, wanted)
     ]

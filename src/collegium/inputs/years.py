@@ -12,12 +12,12 @@ import numpy as np
 
 from collegium import words
 from collegium.errors import InputError, LimitError, blaming
-from collegium.inputs import cells, filters, grids
+from collegium.inputs import filters, grids
 from collegium.inputs.files import File, Source
 from collegium.inputs.keys import MOST_YEARS
 from collegium.inputs.options import TableOptions
 from collegium.inputs.reader import fetch, read_table
-from collegium.inputs.tables import YEAR, Table
+from collegium.inputs.tables import YEAR, Table, column_key
 from collegium.options import several
 from collegium.words import Condition
 
@@ -56,7 +56,7 @@ def stacked(years: Years) -> Table:
     """One table, with the columns that all years have and a last one, YEAR, of their labels."""
     first, *_ = parts = list(years.values())
     places = [
-        {_key(name): k for k, name in reversed(list(enumerate(one.columns)))} for one in parts
+        {column_key(name): k for k, name in reversed(list(enumerate(one.columns)))} for one in parts
     ]
     common = [key for key in reversed(places[0]) if key and all(key in own for own in places)]
     for table, wanted in product(parts, first.named):
@@ -85,19 +85,17 @@ def stacked(years: Years) -> Table:
     )
 
 
-def _key(name: str) -> str:
-    return cells.key(name).replace("_", " ")
-
-
 def _labels(
     template: str, names: Sequence[str], what: str, option: str | None, notes: list[str]
 ) -> dict[str, int]:
     """The year in each name that fits, with that name's place. A * fits any text."""
-    start, *rest = (re.escape(part).replace(r"\*", ".*") for part in _key(template).split(YEAR))
+    start, *rest = (
+        re.escape(part).replace(r"\*", ".*") for part in column_key(template).split(YEAR)
+    )
     exact, near = (re.compile(start + _LABEL + more + r"\1".join(rest)) for more in ("", r"\D.*"))
     found: dict[str, int] = {}
     for k, name in enumerate(names):
-        if (fit := exact.fullmatch(_key(name))) and found.setdefault(
+        if (fit := exact.fullmatch(column_key(name))) and found.setdefault(
             fit[1].replace(" ", "-"), k
         ) != k:
             raise InputError(f"{template!r} fits two {what} for {fit[1]}. Rename one.", option)
@@ -109,7 +107,7 @@ def _labels(
     if len(found) > MOST_YEARS:
         raise LimitError(f"{template!r} fits over {MOST_YEARS} {what}, the limit of years.", option)
     rest = [name for k, name in enumerate(names) if k not in found.values()]
-    fits = ((name, near.fullmatch(_key(name))) for name in rest)
+    fits = ((name, near.fullmatch(column_key(name))) for name in rest)
     if missed := [
         repr(name) for name, fit in fits if fit and fit[1].replace(" ", "-") not in found
     ]:

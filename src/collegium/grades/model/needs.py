@@ -28,6 +28,8 @@ def in_modules(sitting: Sitting) -> Iterator[tuple[int, int, float, Need]]:
     """
     levels, module = _levels(sitting.degree.scale), sitting.parts.module
     partial = np.intersect1d(module[sitting.open], np.delete(module, sitting.open))
+    if not len(partial):
+        return
     uniform = Evaluator(sitting.slots, np.repeat(levels[:, None], len(module), axis=1))
     classes = np.broadcast_to(sitting.degree.scheme.classify(uniform), len(levels))
     marks = sitting.evaluator(_with_each(sitting, levels)).marks

@@ -52,6 +52,18 @@ def _are_distinct(sheet: MarkSheet, column: int) -> bool:
     return 1 < len(set(sheet.cells[:, column])) == len(sheet.cells)
 
 
+def _ask_whose(sheet: MarkSheet, who: int, paper: int) -> None:
+    """A column named only id or name may hold the titles of one student's papers."""
+    is_vague = who == optional(sheet, "id", "name")
+    if is_vague and _are_distinct(sheet, who) and _are_distinct(sheet, paper):
+        name = sheet.columns[who]
+        readings: Readings = {
+            "it names one student's papers": {"labels": [name]},
+            "it names students": {"student": name},
+        }
+        sheet.ask_column(who, "it differs on every row, as the papers do.", readings)
+
+
 def read_cohort(sheet: MarkSheet, naming: Naming) -> Cohort:
     who = _students(sheet, naming)
     if is_long(sheet, naming):
@@ -63,19 +75,8 @@ def read_cohort(sheet: MarkSheet, naming: Naming) -> Cohort:
             raise InputError(
                 f"A row for each mark needs {mention('paper')} and {mention('mark')}.", "paper"
             )
-        is_vague = who is not None and not naming.student and who == optional(sheet, "id", "name")
-        if (
-            who is not None
-            and is_vague
-            and _are_distinct(sheet, who)
-            and _are_distinct(sheet, what[0])
-        ):
-            name = sheet.columns[who]
-            readings: Readings = {
-                "it names one student's papers": {"labels": [name]},
-                "it names students": {"student": name},
-            }
-            sheet.ask_column(who, "it differs on every row, as the papers do.", readings)
+        if who is not None and not naming.student:
+            _ask_whose(sheet, who, what[0])
         students, marks = long_sheets.read(sheet, naming, who, what, value)
         if who is None and len(sheet.cells) > MOST_ATTEMPTS * marks["paper"].nunique():
             raise InputError(

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -55,6 +56,9 @@ class _Prior(Strict):
     correlation: Correlation | None = None
     drift: float | None = Field(default=None, ge=0, le=1)
 
+    def on(self, scale: Scale) -> Prior:
+        return Prior.usual(scale)._replace(**self.model_dump(exclude_none=True))
+
 
 class _File(Strict):
     name: str = ""
@@ -96,11 +100,9 @@ class Scheme(ClassRules):
         scale = self.marking.scale
         return scale._replace(step=0.0) if continuous and not scale.letters else scale
 
-    @property
+    @cached_property
     def prior(self) -> Prior:
-        return Prior.usual(self.scale())._replace(
-            **self.settings.prior.model_dump(exclude_none=True)
-        )
+        return self.settings.prior.on(self.scale())
 
     def as_listed(self) -> "Scheme":
         """For any papers, whether or not they make a degree."""
@@ -274,7 +276,7 @@ def _marking(settings: _File) -> Marking:
     scale = Scale(low, high, step, points if {low, high} <= set(points) else ())
     if len(set(scale.marks)) < 3:
         raise InputError("the letters need at least three different points.")
-    prior = Prior.usual(scale)._replace(**settings.prior.model_dump(exclude_none=True))
+    prior = settings.prior.on(scale)
     if not low < prior.mean < high or prior.sd > scale.sd_range(np.array(prior.mean))[1]:
         raise InputError("the prior's mean and sd must be possible on the scale.")
     marking = Marking(scale, letters, {}, {}, None, None, settings.pass_mark)

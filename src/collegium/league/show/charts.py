@@ -60,9 +60,9 @@ def points_of(table: pd.DataFrame) -> pd.DataFrame:
     return frame.round(dict.fromkeys(["estimate", "raw", *ends[-2:]], digits))
 
 
-def chosen(table: pd.DataFrame, rows: list[int]) -> alt.Chart:
+def chosen(points: pd.DataFrame, rows: list[int]) -> alt.Chart:
     """The highlighted institutions. A report's reader changes them, by the data's name."""
-    values = records(points_of(table).iloc[rows])
+    values = records(points.iloc[rows])
     return alt.Chart(alt.InlineData(values=values, name="chosen"))
 
 
@@ -81,7 +81,7 @@ def _named(base: alt.Chart, on_left: str) -> Any:
 def intervals(table: pd.DataFrame, data: Data, highlighted: list[int], kind: str) -> Chart:
     """Of `ranks` or `estimates`: a labelled row for each institution if they are few, and
     otherwise a thin column."""
-    count, frame, named = len(table), points_of(table), len(table) <= MOST_NAMED
+    count, points, named = len(table), points_of(table), len(table) <= MOST_NAMED
     ranges = "ranges over the weights" if "key_weight" in table else "intervals"
     if kind == "ranks":
         centre, stems, title = "rank", ["rank_90", "rank_68"], f"Rank, with 68% and 90% {ranges}"
@@ -93,11 +93,11 @@ def intervals(table: pd.DataFrame, data: Data, highlighted: list[int], kind: str
             f"{words.shorten(data.label, 50)}, with 90% {ranges}",
         )
         look = {
-            "scale": _over(frame[["estimate_90_low", "estimate_90_high"]]),
+            "scale": _over(points[["estimate_90_low", "estimate_90_high"]]),
             "axis": _value_axis(data),
         }
     ends = [f"{stem}_{end}" for stem in stems for end in ("low", "high")]
-    frame = frame[["name", "position", "verdict", centre, *ends]]
+    frame = points[["name", "position", "verdict", centre, *ends]]
     if count > MOST_INTERVALS:
         widest = {end: "min" if end.endswith("low") else "max" for end in ends}
         frame = frame.assign(column=frame.index * (MOST_INTERVALS // 5) // count)
@@ -125,7 +125,7 @@ def intervals(table: pd.DataFrame, data: Data, highlighted: list[int], kind: str
     ]
     size = 75 if named else max(6, min(30, 5000 / count))
     layers.append(base.mark_point(filled=True, opacity=1, size=size).encode(middle, COLOUR, SHAPE))
-    own = chosen(table, highlighted).encode(place)
+    own = chosen(points, highlighted).encode(place)
     if named:
         layers.insert(0, own.mark_rule(color="#ffe9a8", strokeWidth=18))
     else:

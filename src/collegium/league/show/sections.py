@@ -152,7 +152,7 @@ def spread(
         data.label,
         size_title,
         wording.number_format(table, data),
-        charts.chosen(table, highlighted),
+        charts.chosen(charts.points_of(table), highlighted),
     )
     caption = "Raw results. Orange points lie outside the 95% limits that allow for real spread."
     if count > charts.MOST_POINTS:
