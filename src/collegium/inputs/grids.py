@@ -22,6 +22,9 @@ from collegium.inputs.workbooks import MOST_CELLS, as_text, is_workbook
 MOST_ROWS, MOST_COLUMNS = 12_000_000, 16_384
 DITTOS = ['"', "〃", "”", "''"]
 SEPARATORS = ",;\t|"
+BATCH = 200  # rows at a time: enough to hide Python's overhead, and few enough to stay in cache
+
+Batch = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def from_file(file: File, sheet: str | None, separator: str | None = None) -> li
     """The one grid of a text file, or of each candidate sheet of a workbook."""
     if is_workbook(file):
         return [
-            replace(_grid(file.name, rows), sheet=name, hidden=hidden, errors=errors)
+            replace(_grid(file.name, _batches(rows)), sheet=name, hidden=hidden, errors=errors)
             for name, rows, hidden, errors in workbooks.sheets(file, sheet)
         ]
     if sheet is not None:
@@ -83,7 +86,7 @@ def from_frame(frame: Any) -> CellGrid:
             codes, values = pd.factorize(column.map(str))
         texts.append(np.array([*map(as_text, values), ""], object)[codes])
     rows = itertools.chain([[as_text(name) for name in names]], zip(*texts, strict=True))
-    return _grid("the data frame", rows)
+    return _grid("the data frame", _batches(rows))
 
 
 def _reader(text: str, separator: str) -> Iterator[list[str]]:
@@ -103,28 +106,36 @@ def _regularity(sample: str, separator: str) -> tuple[float, int]:
     return split.total() + rows, width
 
 
-def _records(file: File, separator: str) -> Iterator[list[str]]:
-    done = 0
+def _records(file: File, separator: str) -> Iterator[Batch]:
     # A lone quotation mark, typed for ditto, would open a cell that swallows the next row.
     edge = re.escape(separator) + "\r\n"
     lone = '"' in file.text and re.search(rf'(?<![^{edge}]) ?"[{edge}]', file.text)
-    try:
-        # A lenient reader would take the rest of the file into a cell whose quote never closes.
-        for row in _reader(file.text + "\n\0", separator):
-            if row == ["\0"]:
-                return
-            if row and row[-1].endswith("\0"):
+    # A lenient reader would take the rest of the file into a cell whose quote never closes.
+    reader = _reader(file.text + "\n\0", separator)
+    for done in itertools.count(0, BATCH):
+        rows: list[list[str]] = []
+        try:
+            rows.extend(itertools.islice(reader, BATCH))
+            for k, row in enumerate(rows if lone else ()):
+                if any("\n" in x and separator in x and x[0] in f"{separator}\r\n" for x in row):
+                    del rows[k:]
+                    raise csv.Error("a quotation mark stands alone, as for ditto")
+            is_last = bool(rows[-1]) and rows[-1][-1].endswith("\0")
+            if is_last and rows.pop() != ["\0"]:
                 raise csv.Error("a quotation mark is never closed")
-            if lone and any(
-                "\n" in cell and separator in cell and cell[0] in f"{separator}\r\n" for cell in row
-            ):
-                raise csv.Error("a quotation mark stands alone, as for ditto")
-            done += 1
-            yield row
-    except csv.Error as error:
-        raise InputError(
-            f"{file.name}, row {done + 1}: {error}. Close or remove the quotation mark in that row."
-        ) from None
+        except csv.Error as error:
+            raise InputError(
+                f"{file.name}, row {done + len(rows) + 1}: {error}. Close or remove the quotation "
+                "mark in that row."
+            ) from None
+        yield rows
+        if is_last:
+            return
+
+
+def _batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:
+    left = iter(rows)
+    return iter(lambda: list(itertools.islice(left, BATCH)), [])
 
 
 def _too_large(name: str) -> LimitError:
@@ -134,22 +145,25 @@ def _too_large(name: str) -> LimitError:
     )
 
 
-def _grid(name: str, rows: Iterable[Sequence[str]], separator: str = ",") -> CellGrid:
+def _grid(name: str, batches: Iterable[Batch], separator: str = ",") -> CellGrid:
     # Each distinct text is stored and trimmed once.
     number: dict[str, int] = defaultdict(itertools.count(1).__next__, {"": 0})
     flat, lengths, widest = array("i"), array("i"), 1
-    for row in rows:
-        lengths.append(len(row))
-        widest = max(widest, len(row))
+    for rows in batches:
+        sizes = list(map(len, rows))
+        lengths.fromlist(sizes)
+        widest = max([widest, *set(sizes)])
         if widest > MOST_COLUMNS or widest * len(lengths) > MOST_CELLS:
             raise _too_large(name)
-        flat.extend(map(number.__getitem__, row))
+        found = map(number.__getitem__, itertools.chain.from_iterable(rows))
+        flat.frombytes(np.fromiter(found, np.int32, sum(sizes)).tobytes())
     widths = np.asarray(lengths)
     codes = np.zeros((len(widths), widest), np.int32)
     codes[np.arange(widest) < widths[:, None]] = flat
     written = np.array(list(number), object)
     texts = np.array([" ".join(text.replace("\u200b", "").split()) for text in written], object)
-    trimmed = (texts != written)[codes].any(axis=1)
+    trimmed = np.zeros(len(widths), bool)
+    trimmed[np.flatnonzero((texts != written)[codes]) // widest] = True
     dittos = (
         np.argwhere(marks[codes])
         if (marks := pd.Series(texts).isin(DITTOS).to_numpy()).any()

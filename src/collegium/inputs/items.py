@@ -17,7 +17,7 @@ from collegium.inputs.columns import MOST_CODES, variable
 from collegium.inputs.files import Source
 from collegium.inputs.options import TableOptions
 from collegium.inputs.reader import read_table
-from collegium.inputs.tables import PLAIN, matches
+from collegium.inputs.tables import PLAIN, Table, matches
 from collegium.mentions import mention
 
 MOST_ITEMS = 10_000
@@ -36,6 +36,7 @@ class Items:
     doubts: Mapping[str, list[Question]] = field(
         default_factory=dict
     )  # put if an attribute is used
+    table: Table | None = None  # a row for each, where they come from one
 
     def __post_init__(self) -> None:
         require_few(self.source, len(self.codes))
@@ -123,9 +124,9 @@ def require_few(source: str, count: int) -> None:
         )
 
 
-def read_items(source: Source, options: TableOptions = PLAIN) -> Items:
+def read_items(source: Source, options: TableOptions = PLAIN, wanted: Sequence[str] = ()) -> Items:
     """The first column defines the items, `name` labels them, and the rest are attributes."""
-    table = read_table(source, ["name"], options)
+    table = read_table(source, ["name", *wanted], options)
     # An unnamed first column is the row number that R and pandas write.
     first, *others = [k for k, column in enumerate(table.columns) if column] or [0]
     require_few(table.name, len(table.cells))
@@ -159,4 +160,6 @@ def read_items(source: Source, options: TableOptions = PLAIN) -> Items:
         with held() as doubts[table.columns[column]]:
             attributes[table.columns[column]] = variable(table, column, MOST_CODES)
     names = [name or code for name, code in zip(names, codes, strict=True)]
-    return Items(table.name, codes, names, attributes, table.notes, table.path, doubts=doubts)
+    return Items(
+        table.name, codes, names, attributes, table.notes, table.path, doubts=doubts, table=table
+    )

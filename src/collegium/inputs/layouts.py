@@ -27,6 +27,7 @@ class Mentions(NamedTuple):
     owner: Ints  # [mention]
     rank: Floats  # [mention] from 1
     item: Ints  # [mention]
+    rows: Table | None = None  # a row for each mention, in the layout that has them
 
 
 def from_choices(table: Table, patterns: Sequence[str], items: Items | None) -> Mentions:
@@ -110,7 +111,7 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
             "person",
         )
     require_filled(table, who, table.cells[:, who] == "")
-    owner = distinct(read_names(table, who, once=True))[0]
+    owner, names = distinct(read_names(table, who, once=True))
     items, found = _identify(table, [what], items, owner)
     ranks, chosen = _ranks(table, place), found[:, 0] >= 0
     table.refuse(chosen & (ranks == 0), place, _ZERO)
@@ -118,11 +119,14 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
     chosen &= ranks > 0
 
     owners = table.take(np.unique(owner, return_index=True)[1])
+    owners.cells[:, who] = names
     for column in np.flatnonzero((owners.cells == "").any(axis=0)):
         filled = np.flatnonzero(table.cells[:, column] != "")
         whose, first = np.unique(owner[filled], return_index=True)
         owners.cells[whose, column] = table.cells[filled[first], column]
-    return Mentions(items, owners, owner[chosen], ranks[chosen], found[chosen, 0])
+    return Mentions(
+        items, owners, owner[chosen], ranks[chosen], found[chosen, 0], table.take(chosen)
+    )
 
 
 _ZERO = "could mean first or not ranked. Count ranks from 1, and leave the others empty."

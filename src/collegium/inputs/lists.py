@@ -51,7 +51,15 @@ class RankedLists:
 def read_lists(
     source: Source, options: ListOptions, items: Items | None = None, wanted: Sequence[str] = ()
 ) -> RankedLists:
-    """`wanted` names columns beyond the options' that the caller will read from `owners`."""
+    """Strict orders, with no empty list."""
+    return _repair(read_mentions(source, options, items, wanted))
+
+
+def read_mentions(
+    source: Source, options: ListOptions, items: Items | None = None, wanted: Sequence[str] = ()
+) -> Mentions:
+    """The lists as they were written. `wanted` names columns beyond the options' that the caller
+    will read."""
     choices, ranks = several(options.choices), several(options.ranks)
     long = [options.person, options.rank, options.item]
     by_row = [name for name in long if name]
@@ -75,7 +83,7 @@ def read_lists(
             raise InputError(
                 f"{file.name} is a PrefLib file, which has no columns such as {column!r}.", option
             )
-        return _repair(_from_preflib(file, items))
+        return _from_preflib(file, items)
 
     table = read_table(file, wanted, options)
     if choices or ranks:
@@ -84,11 +92,11 @@ def read_lists(
         )
         _ask_repeats(table)
     if choices:
-        return _repair(layouts.from_choices(table, choices, items))
+        return layouts.from_choices(table, choices, items)
     if ranks:
-        return _repair(layouts.from_ranks(table, ranks, items))
+        return layouts.from_ranks(table, ranks, items)
     if by_row:
-        return _repair(layouts.from_rows(table, by_row[0], by_row[1], by_row[2], items))
+        return layouts.from_rows(table, by_row[0], by_row[1], by_row[2], items)
     raise InputError(
         f"Say how {table.name} holds the lists. It most likely needs:\n    "
         f"{mention_all(likely_layout(table))}\nUse {mention('choices')} if each column is a "
@@ -101,15 +109,16 @@ def read_lists(
 
 def read_lists_and_items(lists: Source, options: ItemOptions) -> RankedLists:
     """Lists to fit a model to, with the table of items if there is one."""
-    known = None
-    if options.items is not None:
-        reading = for_another(options, options.items_sheet)
-        with blaming("items", sheet="items_sheet"):
-            known = read_items(options.items, reading)
+    known = None if options.items is None else read_item_table(options.items, options)
     data = read_lists(lists, options, known)
     if len(data.items) < 2 or len(data.choices) < 2:
         raise InputError(f"{data.owners.name} needs at least two lists and two items.")
     return data
+
+
+def read_item_table(source: Source, options: ItemOptions, wanted: Sequence[str] = ()) -> Items:
+    with blaming("items", sheet="items_sheet"):
+        return read_items(source, for_another(options, options.items_sheet), wanted)
 
 
 def read_people(
