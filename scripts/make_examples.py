@@ -127,9 +127,41 @@ def finalists(rng):
     return {"finalists.csv": marks}
 
 
+def cutoffs(rng):
+    """Six years of the courses' cut-offs, and the next one's
+    seats. One course is new."""
+    courses, rows = applications(np.random.default_rng(1))["courses.csv"], []
+    shifts = rng.normal(0, 4, 6) + rng.normal(0, 3, (len(UNIVERSITIES), 6))
+    for course in courses.itertuples():
+        steps = shifts[list(UNIVERSITIES).index(course.university)] + 7 * rng.standard_t(5, 6)
+        seats = np.append(course.seats + rng.choice([-5, 0, 0, 0, 5], 6), course.seats)
+        levels = course.cutoff + steps.cumsum() - steps.sum() - 25 * np.log(seats[:6] / seats[6])
+        written = [f"{x:.0f}" + "*" * (rng.random() < 0.05) if x > 525 else "all" for x in levels]
+        for year, own, cutoff in zip(range(2021, 2028), seats, [*written, ""], strict=True):
+            if course.course != "CU04" or year == 2027:
+                rows.append([course.course, course.name, course.university, year, own, cutoff])
+    columns = ["course", "name", "university", "year", "seats", "cutoff"]
+    return {"cutoffs.csv": pd.DataFrame(rows, columns=columns)}
+
+
+def bids(rng):
+    """Thirty students each rank four of eighteen projects, whose supervisors have limits."""
+    topics = ["Bees", "Bridges", "Ciphers", "Comets", "Dialects", "Glaciers", "Lichens", "Mazes"]
+    topics += ["Mosaics", "Queues", "Reefs", "Rivers", "Robots", "Tides", "Voting", "Whales"]
+    topics += ["Windmills", "Yeasts"]
+    projects = pd.DataFrame({"project": topics, "seats": rng.integers(1, 4, 18)})
+    projects["supervisor"] = [f"Supervisor {'ABCDEF'[k % 6]}" for k in range(18)]
+    projects["supervisor_seats"] = np.tile([4, 5, 6, 5, 6, 5], 3)
+    appeal = rng.normal(size=18) + rng.gumbel(size=(30, 18))
+    lists = pd.DataFrame(np.array(topics)[np.argsort(-appeal)[:, :4]], columns=range(1, 5))
+    lists = lists.add_prefix("choice")
+    lists.insert(0, "student", [f"S{k:02}" for k in range(1, 31)])
+    return {"projects.csv": projects, "bids.csv": lists}
+
+
 if __name__ == "__main__":
     tables = {}
-    for make in (applications, degrees, online_courses, exam_results, finalists):
+    for make in (applications, degrees, online_courses, exam_results, finalists, cutoffs, bids):
         tables |= make(np.random.default_rng(1))
     for name, table in tables.items():
         table.to_csv(FOLDER / name, index=False)

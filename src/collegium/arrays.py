@@ -50,3 +50,9 @@ def lowest_whole(reached: Callable[[Floats], Flags], low: Floats, high: Floats) 
         there = reached(middle) | (low >= high)
         low, high = np.where(there, low, middle + 1), np.where(there, middle, high)
     return low
+
+
+def positions(owner: Ints) -> Ints:
+    """0, 1, 2, ... within each run of a sorted array."""
+    sizes = np.bincount(owner)
+    return np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]

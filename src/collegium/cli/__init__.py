@@ -30,6 +30,7 @@ app = App(
 QUESTIONS = {
     "league": None,
     "preferences": "What do applicants want? Find their families, and predict their choices.",
+    "admissions": "Who gets in? Run the match, and forecast cut-offs and chances.",
     "grades": "What degree class will I get? Forecast it under any rules.",
     "decisions": None,
     "ensembles": "Is a pattern more than its constraints force?",

@@ -51,7 +51,7 @@ def times(table: Table, column: int, periods: Sequence[str]) -> tuple[Floats, di
         absent = np.array([text != "" and np.isnan(found[text]) for text in texts])
         table.refuse(absent[codes], column, f"is not among those of {mention('period')}.")
     else:
-        found = _years(written)
+        found = years_of(written)
         # 2025/26, 25/26 and 2025-26 are one year.
         meant = {
             year if (span := SPAN.fullmatch(text)) and _follow(*span.groups()) else text
@@ -64,7 +64,7 @@ def times(table: Table, column: int, periods: Sequence[str]) -> tuple[Floats, di
     return values[codes], {value: text for text, value in found.items()}
 
 
-def _years(texts: list[str]) -> dict[str, float]:
+def years_of(texts: list[str]) -> dict[str, float]:
     """NaN for a label that is no year, such as 11/19."""
     # 2021 is a year, but beside 1920 it is 2020/21.
     compact = len(texts) > 1 and all(

@@ -27,7 +27,8 @@ class Mentions(NamedTuple):
     owner: Ints  # [mention]
     rank: Floats  # [mention] from 1
     item: Ints  # [mention]
-    rows: Table | None = None  # a row for each mention, in the layout that has them
+    table: Table | None = None  # where each mention has a row of its own
+    row: Ints | None = None  # [mention] in that
 
 
 def from_choices(table: Table, patterns: Sequence[str], items: Items | None) -> Mentions:
@@ -124,9 +125,8 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
         filled = np.flatnonzero(table.cells[:, column] != "")
         whose, first = np.unique(owner[filled], return_index=True)
         owners.cells[whose, column] = table.cells[filled[first], column]
-    return Mentions(
-        items, owners, owner[chosen], ranks[chosen], found[chosen, 0], table.take(chosen)
-    )
+    row = np.flatnonzero(chosen)
+    return Mentions(items, owners, owner[row], ranks[row], found[row, 0], table, row)
 
 
 _ZERO = "could mean first or not ranked. Count ranks from 1, and leave the others empty."

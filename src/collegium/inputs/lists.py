@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from collegium.arrays import Flags, Floats, Ints
+from collegium.arrays import Flags, Floats, Ints, positions
 from collegium.asking import together
 from collegium.errors import InputError, LimitError, blaming
 from collegium.inputs import cells, layouts, sums, totals
@@ -79,7 +79,7 @@ def read_mentions(
     file = fetch(source, options.encoding)
     if isinstance(file, File) and is_preflib(file):
         named = options.columns() | dict.fromkeys(several(options.where), "where")
-        for column, option in (named | dict.fromkeys(wanted, "fit")).items():
+        for column, option in (named | dict.fromkeys(wanted)).items():
             raise InputError(
                 f"{file.name} is a PrefLib file, which has no columns such as {column!r}.", option
             )
@@ -192,7 +192,7 @@ def _from_preflib(file: File, items: Items | None) -> Mentions:
 
     order_of = np.repeat(np.arange(len(sizes)), ballots.counts)
     voter = np.repeat(np.arange(len(order_of)), sizes[order_of])
-    mention = (np.cumsum(sizes) - sizes)[order_of[voter]] + _position(voter)
+    mention = (np.cumsum(sizes) - sizes)[order_of[voter]] + positions(voter)
     owners = Table(
         file.name,
         [],
@@ -224,7 +224,7 @@ def _repair(mentions: Mentions) -> RankedLists:
     def lists_with(mention: Flags) -> Flags:
         return np.bincount(owner[mention], minlength=len(owners.rows)) > 0
 
-    gap = rank > _position(owner) + 1
+    gap = rank > positions(owner) + 1
     repeat = np.ones(len(owner), bool)
     repeat[np.unique(owner * len(items) + item, return_index=True)[1]] = False
     gapped, repeated = lists_with(gap & ~_tied(owner, rank)), lists_with(repeat)
@@ -243,17 +243,11 @@ def _repair(mentions: Mentions) -> RankedLists:
         raise InputError(f"{owners.name} has no list with an untied first choice.")
 
     owner, item = (np.cumsum(filled) - 1)[owner[kept]], item[kept]
-    position = _position(owner)
+    position = positions(owner)
     require_few_lists(owners.name, filled.sum(), int(position.max()) + 1)
     choices = np.full((filled.sum(), position.max() + 1), -1, np.int16)
     choices[owner, position] = item
     return RankedLists(choices, items, owners.take(filled))
-
-
-def _position(owner: Ints) -> Ints:
-    """0, 1, 2, ... within each run of a sorted array."""
-    sizes = np.bincount(owner)
-    return np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
 
 
 def _tied(owner: Ints, rank: Floats) -> Flags:

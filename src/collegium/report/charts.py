@@ -33,6 +33,18 @@ def counts(labels: Sequence[str], values: Sequence[int], title: str) -> Chart:
     return bars.encode(x=x, y=rows("label"), tooltip=["label", "count"])
 
 
+def outcomes(labels: Sequence[str], values: Sequence[float], title: str, spec: str) -> Chart:
+    """Bars with their figures, of which the last is the bad outcome."""
+    colours = [*[BLUE] * (len(labels) - 1), ORANGE]
+    frame = pd.DataFrame({"label": labels, "value": values, "colour": colours})
+    axis = alt.Axis(format=spec, tickCount=5, tickMinStep=1 if spec.endswith("d") else 0.01)
+    scale = alt.Scale(domain=[0, 1.15 * max(values)], nice=False)
+    x = alt.X("value:Q", title=title, axis=axis, scale=scale)
+    base = alt.Chart(frame).encode(x=x, y=rows("label"))
+    figures = base.mark_text(align="left", dx=4).encode(text=alt.Text("value:Q", format=spec))
+    return base.mark_bar().encode(color=alt.Color("colour:N", scale=None)) + figures
+
+
 def titled(chart: Chart, title: str, conditions: Sequence[str]) -> Chart:
     """Vega wraps no text, so the conditions are cut into lines here."""
     wrapped = (textwrap.wrap(words.printable(one), SUBTITLE_CHARACTERS) for one in conditions)

@@ -9,7 +9,7 @@ import pytest
 from scipy import optimize
 
 from collegium import InputError, ensembles, preferences
-from collegium.preferences.model.disclosure import withheld, without_small_cells
+from collegium.disclosure import withheld, without_small_cells
 from collegium.preferences.read.features import Feature
 from collegium.preferences.read.withholding import UNNAMED
 

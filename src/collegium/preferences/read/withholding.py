@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from collegium.arrays import Flags, Floats
-from collegium.preferences.model.disclosure import is_few, withheld, without_small_cells
+from collegium.disclosure import is_few, withheld, without_small_cells
 from collegium.preferences.model.mixture.posterior import Draw
 from collegium.preferences.read.mixture_file import Mixture
 from collegium.preferences.read.predictor_file import Learned

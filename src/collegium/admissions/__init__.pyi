@@ -1,0 +1,10 @@
+from .api.allocating import allocate as allocate
+from .api.chances import chances as chances
+from .api.forecasting import cutoffs as cutoffs
+from .api.forecasting import load as load
+from .api.matching import match as match
+from .results.allocation import Allocation as Allocation
+from .results.chances import Chances as Chances
+from .results.chances import CohortChances as CohortChances
+from .results.cutoffs import Cutoffs as Cutoffs
+from .results.matching import Matching as Matching

@@ -1,0 +1,1 @@
+"""The verbs: read, compute, and return a result."""

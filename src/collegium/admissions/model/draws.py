@@ -1,0 +1,62 @@
+"""Joint draws of next year's cut-offs, and the chances that follow from them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from collegium.admissions.model.forecast import Outlook, Predictor
+from collegium.admissions.model.regression import GROUPS, SHIFT, TILT
+from collegium.arrays import Floats
+
+DRAWS = 4000
+# A course whose demand rises has more applicants, so an applicant meets a rise more often than a
+# course does. This is by how much, in units of σ, as measured on Chile's applications of 2014.
+CROWDING = 0.2
+
+
+class Draws(NamedTuple):
+    interval: Floats  # [low or high, course] which holds 90% of its cut-offs, if it fills
+    p_full: Floats  # [course]
+    bar: Floats  # [course, draw] the score that one of its applicants needs, full or not
+
+
+def draw(outlook: Outlook, rng: Generator) -> Draws:
+    shape = len(outlook.level), DRAWS
+    # A year of high demand both raises cut-offs and fills courses.
+    demand, unrest = _year(outlook, rng), _year(outlook, rng)
+    fill = _predicted(outlook.fill, outlook, demand, rng)
+    centre = _predicted(outlook.cutoff, outlook, demand, rng)
+    spread = np.exp(_predicted(outlook.log_spread, outlook, unrest, rng))
+    evenly = (np.arange(DRAWS) + 0.5) / DRAWS
+    noise, chance = (
+        rng.permuted(np.broadcast_to(one.astype(np.float32), shape), axis=1)
+        for one in (special.stdtrit(outlook.tail, evenly), special.logit(evenly))
+    )
+    floor, ceiling = outlook.floor.astype(np.float32)[:, None], float(outlook.ceiling)
+    cutoff, full = centre + spread * noise, chance < fill
+    bar = np.where(full, (cutoff + CROWDING * spread).clip(floor, ceiling), floor)
+    cutoff.sort(axis=1)
+    interval = cutoff[:, [DRAWS // 20, -1 - DRAWS // 20]].T.astype(float)
+    return Draws(interval.clip(outlook.floor, ceiling), full.mean(axis=1), bar)
+
+
+def _year(outlook: Outlook, rng: Generator) -> list[Floats]:
+    """[effect][group, draw] standard normals."""
+    counts = [1, 1, *outlook.groups.max(axis=1) + 1]
+    return [rng.standard_normal((count, DRAWS), np.float32) for count in counts]
+
+
+def _predicted(line: Predictor, outlook: Outlook, year: list[Floats], rng: Generator) -> Floats:
+    """An effect's size is itself uncertain, which makes the effect a Student-t."""
+    evidence = line.evidence[:, None]
+    variances = outlook.years_ahead * evidence / rng.chisquare(evidence, (len(evidence), DRAWS))
+    sizes = (line.sizes[:, None] * np.sqrt(variances)).astype(np.float32)
+    loadings = np.column_stack([line.mean, np.ones_like(line.mean), outlook.level, line.loadings])
+    common = [np.ones(DRAWS), sizes[SHIFT] * year[SHIFT], sizes[TILT] * year[TILT]]
+    factors = np.vstack([*common, rng.standard_normal((line.loadings.shape[1], DRAWS))])
+    found = loadings.astype(np.float32) @ factors.astype(np.float32)
+    for group, size, normals in zip(outlook.groups, sizes[GROUPS:], year[GROUPS:], strict=True):
+        found += (size * normals)[group]
+    return found

@@ -1,0 +1,1 @@
+"""Lists, tables of courses, histories and saved fits, as checked arrays with their labels."""

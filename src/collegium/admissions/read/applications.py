@@ -1,0 +1,188 @@
+"""Everybody's choices, with their ties, scores and real offers."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from collegium import words
+from collegium.admissions.model.market import Tickets, scrambled
+from collegium.arrays import Flags, Floats, Ints, Texts, positions
+from collegium.errors import InputError, LimitError, misused, nearest
+from collegium.inputs import cells, columns
+from collegium.inputs.files import paths
+from collegium.inputs.items import Items
+from collegium.inputs.layouts import Mentions
+from collegium.inputs.lists import LONGEST_LIST, MOST_LISTS
+from collegium.inputs.tables import Table, distinct
+from collegium.mentions import mention
+
+TRUE, FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
+FEWEST_TO_ASK = 3  # people whose later rows are all empty
+
+
+@dataclass(frozen=True)
+class Applications:
+    """By person, and then by rank. A person may have none."""
+
+    items: Items
+    owners: Table  # a row for each person
+    names: Texts  # [person]
+    is_named: bool  # and not numbered by row
+    person: Ints  # [application]
+    rank: Ints  # [application] from 1, without gaps; equal for a tie
+    item: Ints  # [application]
+    table: Table  # which holds what else is known about an application
+    row: Ints  # [application] in that
+    first_row: str | None  # whom a value there is about, if the person's other rows are empty
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.items.notes, *self.owners.notes)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return paths(self.owners, self.items)
+
+    @property
+    def has_a_row_each(self) -> bool:
+        return self.table is not self.owners
+
+    def find(self, name: str, option: str) -> int:
+        found = np.flatnonzero(self.names == cells.tidy(name.strip()))
+        if not len(found):
+            found = np.flatnonzero([cells.key(one) == cells.key(name) for one in self.names])
+        if len(found) != 1:
+            remedy = f" People are counted by row, unless {mention('id')} names them."
+            hint = nearest(name, self.names[:5000]) if self.is_named else remedy
+            raise misused(option, f"{name!r} fits {len(found)} people in {self.owners.name}.{hint}")
+        return int(found[0])
+
+    def scores(self, name: str) -> Floats:
+        """[application] NaN where there is none."""
+        column = self.table.find(name)
+        values = columns.quantities(self.table, column, self.table.numbers(column))
+        if np.isnan(values).all():
+            raise InputError(f"{self.table.name}: column {name!r} holds no score.", "score")
+        return values[self._rows(column, np.isnan(values))]
+
+    def flags(self, name: str) -> Flags:
+        """[application] from a column of 1 and 0, or from COLUMN:VALUE."""
+        heading, _, value = name.rpartition(":")
+        by_value = bool(heading) and not self.table.among(name)
+        column = self.table.find(heading if by_value else name)
+        codes, texts = distinct(self.table.cells[:, column])
+        keys = [cells.key(text) for text in texts]
+        true = {cells.key(one) for one in value.split("|")} if by_value else TRUE
+        empty = np.array([key not in true and cells.is_missing(key) for key in keys])
+        if by_value and not true <= set(keys):
+            held = words.some(list(map(repr, texts)), 8)
+            raise InputError(f"{self.table.name}: {heading!r} holds {held}, and not {value!r}.")
+        odd = ~empty & [not by_value and key not in TRUE | FALSE for key in keys]
+        example = f"{name}:{texts[int(odd.argmax())]}"
+        remedy = f"is not 1 or 0. Name the value that counts after the column, as in {example!r}."
+        self.table.refuse(odd[codes], column, remedy)
+        return np.array([key in true for key in keys])[codes][self._rows(column, empty[codes])]
+
+    def offers(self, name: str) -> Ints:
+        """[person] the item that was really offered, or -1."""
+        found, at = np.full(len(self.names), -1), self.table.among(name)
+        if self.has_a_row_each and (not at or self._holds_flags(at[0])):
+            chosen = np.flatnonzero(replace(self, first_row="application").flags(name))
+            twice = np.zeros(len(self.table.cells), bool)
+            twice[self.row[chosen[1:][np.diff(self.person[chosen]) == 0]]] = True
+            self.table.refuse(twice, at[0] if at else 0, "is a second offer to one person.")
+            found[self.person[chosen]] = self.item[chosen]
+            return found
+        column = self.owners.find(name)
+        codes, texts = distinct(self.owners.cells[:, column])
+        items = [self.items.find(text) for text in texts]
+        for text in (one for one, k in zip(texts, items, strict=True) if k is None):
+            if not cells.is_missing(text):
+                remedy = f" If it stands for no offer, add {mention('missing', f'{name}={text}')}."
+                wrong = self.owners.cells[:, column] == text
+                self.owners.refuse(wrong, column, self.items.unknown(text) + remedy)
+        return np.array([-1 if k is None else k for k in items])[codes]
+
+    def _holds_flags(self, column: int) -> bool:
+        return set(map(cells.key, set(self.table.cells[:, column]))) <= TRUE | FALSE | cells.MISSING
+
+    def _rows(self, column: int, empty: Flags) -> Ints:
+        """[application] the row with its value. People often write their own only once."""
+        if not self.has_a_row_each or self.first_row == "application":
+            return self.row
+        starts = np.flatnonzero(np.diff(self.person, prepend=-1))
+        first = np.repeat(
+            np.minimum.reduceat(self.row, starts), np.diff(starts, append=len(self.row))
+        )
+        later = self.row != first
+        if not empty[self.row[later]].all():
+            return self.row
+        if not self.first_row and len(set(self.person[later & ~empty[first]])) >= FEWEST_TO_ASK:
+            readings = {
+                "it holds for all of a person's choices": {"first_row": "applicant"},
+                "it holds for that choice alone": {"first_row": "application"},
+            }
+            self.table.ask_column(column, "only each person's first row has a value.", readings)
+        return first if self.first_row else self.row
+
+    def lottery_keys(self, score: Floats | None = None) -> tuple[Tickets, Tickets]:
+        """Of the people and of the items. They come from names, or else from all that is known
+        about a person, so the order of the rows does not matter."""
+        of_items = _hashed(np.array(self.items.codes, object))
+        if self.has_a_row_each:
+            return _hashed(self.names), of_items
+        if self.is_named:
+            keys = _hashed(self.names)
+        else:
+            keys = np.zeros(len(self.names), np.uint64)
+            np.add.at(
+                keys, self.person, scrambled(of_items[self.item] + self.rank.astype(np.uint64))
+            )
+        own = np.zeros(len(keys))
+        own[self.person] = 0 if score is None else score
+        rest = [_hashed(texts) for texts in self.owners.cells.T]
+        order = np.lexsort([*rest, own, keys])
+        copy = positions(np.unique(keys[order], return_inverse=True)[1])
+        keys[order] = scrambled(keys[order]) + copy.astype(np.uint64)
+        return keys, of_items
+
+
+def _hashed(texts: Texts) -> Tickets:
+    return np.asarray(pd.util.hash_array(texts, categorize=False))
+
+
+def applications_of(
+    mentions: Mentions, identifier: str | None, first_row: str | None
+) -> Applications:
+    """`identifier` is the column that names people."""
+    items, owners = mentions.items, mentions.owners
+    if not len(mentions.owner):
+        raise InputError(f"{owners.name} has no choice in any list.")
+    table = mentions.table or owners
+    rows = mentions.owner if mentions.row is None else mentions.row
+    order = np.lexsort((mentions.rank, mentions.owner))
+    repeat = pd.Series(mentions.owner[order] * len(items) + mentions.item[order]).duplicated()
+    table.note("kept only the first place of a repeated item in {}", np.unique(rows[order[repeat]]))
+    order = order[~repeat]
+    person, written = mentions.owner[order], mentions.rank[order]
+    place = positions(person)
+    if len(owners.rows) > MOST_LISTS or place.max() >= LONGEST_LIST:
+        raise LimitError(
+            f"{owners.name} is over the limit of {MOST_LISTS:,} lists, or of {LONGEST_LIST} "
+            "choices in a list."
+        )
+    steps = np.cumsum(np.diff(written, prepend=0) != 0)
+    rank = steps - steps[np.arange(len(place)) - place] + 1
+    owners.note("counted the ranks without gaps in {}", np.unique(person[rank != written]), "list")
+
+    names = owners.rows.astype(str).astype(object)
+    if identifier:
+        names = owners.cells[:, (column := owners.find(identifier))]
+        owners.refuse(names == "", column, "is empty. Give everybody an identifier.")
+        names = names if mentions.table else np.array(list(map(cells.tidy, names)), object)
+    item, row = mentions.item[order], rows[order]
+    return Applications(
+        items, owners, names, bool(identifier), person, rank, item, table, row, first_row
+    )
