@@ -50,7 +50,9 @@ def test_each_keyword_is_a_flag_with_help_and_has_its_place_in_the_docstring(dec
     function = function_of(declared)
     keywords = set(inspect.signature(function).parameters)
     assert keywords == set(re.findall(r"(?m)^(\w+) : ", function.__doc__))
-    parsed = cli.app.parse_commands(declared.command)[1][-1].assemble_argument_collection()
+    parsed = (
+        cli.application().parse_commands(declared.command)[1][-1].assemble_argument_collection()
+    )
     by_keyword = {one.field_info.name: one for one in parsed}
     assert set(by_keyword) == keywords - {"progress"} | {"out", "json"}
     shown = run(*declared.command.split(), "--help")[1]
@@ -97,10 +99,18 @@ def arguments(declared):
         "marks": examples.path("finalists.csv"), "network": examples.path("circuit.bnet"),
         "model": "textbook" if "ensemble" in declared.command else examples.path("startup.toml"),
         "fit": FITS / f"version-1{'-learned' * ('assign' not in declared.command)}.fit",
+        "items": examples.path("courses.csv"), "seats": "seats", "item": "course",
+        "history": examples.path("cutoffs.csv"), "cutoff": "cutoff",
         "name": "course", "take": "Ethics", "rate": 0.2, **degree,
     }  # fmt: skip
     given = {one.name: known[one.name] for one in declared.declared() if one.required}
-    return given | COUNTS if declared.command == "league" else given
+    fit = Path(__file__).parent / "admissions" / "stored" / "version-1.fit"
+    more = {
+        "league": COUNTS,
+        "admissions cutoffs": {"year": "year"},
+        "admissions chances": {"fit": fit, "score": "score"},
+    }
+    return given | more.get(declared.command, {})
 
 
 @each_verb

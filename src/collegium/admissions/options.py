@@ -69,7 +69,7 @@ class MatchOptions(PlacingOptions, command="admissions match"):
     explain: str | None = option("text", "Explain",
         "Say why each of this person's higher choices failed.", form="PERSON", group=MODEL)
     draws: int | None = option("number", "Lotteries",
-        "How many give the chances. By default 1,000, or as few as 100 in a large market.",
+        "How many give the chances. By default 1,000, or 200 for over 20,000 choices.",
         between=(0, 100_000), rare=True)
     workers: int | None = WORKERS
     chances: PathLike | None = _rows("Chances", "Write each choice's chance over many lotteries.")

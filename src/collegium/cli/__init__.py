@@ -1,11 +1,14 @@
 """The command line: parse, call the public function, show the result."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
@@ -16,15 +19,6 @@ from collegium.errors import CollegiumError
 from collegium.options import Options
 from collegium.web.options import ServeOptions
 from collegium.words import printable
-
-app = App(
-    name="collegium",
-    help="Answers with honest uncertainty from education's tables.",
-    version=lambda: version("collegium"),
-    default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
-    result_action="return_none",
-    suppress_keyboard_interrupt=False,
-)
 
 # Each question's package, with the heading of its commands if they share a first word.
 QUESTIONS = {
@@ -48,25 +42,44 @@ def _serve(given: Keywords) -> None:
     serve(ServeOptions(**given))
 
 
-for question, heading in QUESTIONS.items():
-    parent = app
-    if heading:
-        app.command(parent := App(name=verbs(question)[0].command.split()[0], help=heading))
-    for place, declared in enumerate(verbs(question)):
-        name = declared.command.split()[-1]
-        parent.command(verb_command(declared), name=name, sort_key=place if heading else None)
-app["grades"].command(rules.rules)
-app.command(command(offered(ServeOptions), ServeOptions.__doc__, _serve), name="serve")
-app.command(demo.demo)
+@cache
+def application(first_word: str = "") -> App:
+    """With every command, or to save time, only those of the question with this first word."""
+    app = App(
+        name="collegium",
+        help="Answers with honest uncertainty from education's tables.",
+        version=lambda: version("collegium"),
+        default_parameter=Parameter(
+            negative=(), json_list=False, json_dict=False, show_default=False
+        ),
+        result_action="return_none",
+        suppress_keyboard_interrupt=False,
+    )
+    for question in [first_word] if first_word in QUESTIONS else QUESTIONS:
+        parent, heading = app, QUESTIONS[question]
+        if heading:
+            app.command(parent := App(name=verbs(question)[0].command.split()[0], help=heading))
+        for place, declared in enumerate(verbs(question)):
+            name = declared.command.split()[-1]
+            parent.command(verb_command(declared), name=name, sort_key=place if heading else None)
+        if question == "grades":
+            parent.command(rules.rules)
+    app.command(command(offered(ServeOptions), ServeOptions.__doc__, _serve), name="serve")
+    app.command(demo.demo)
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     # Idle OpenBLAS threads spin for a tenth of a second by default, which wastes a core.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    # Imports make a million objects that never die, and each collection would visit them all.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack some of the user's letters
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        arguments = sys.argv[1:] if arguments is None else arguments
+        application(*arguments[:1])(arguments, exit_on_error=False, print_error=False)
         print(end="", flush=True)  # so that a failure to write is met here, and not on the way out
     except (CollegiumError, CycloptsError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)

@@ -98,9 +98,7 @@ def _slot(one: Option, group: Group) -> Slot:
 
 
 def _deliver(result: "Result", output: OutputOptions) -> None:
-    from rich.console import Console
-
-    from collegium.report import formats, terminal
+    from collegium.report import formats
 
     for path in output.out:
         with showing_progress("Writing"):
@@ -110,5 +108,9 @@ def _deliver(result: "Result", output: OutputOptions) -> None:
         sys.stdout.buffer.write(formats.as_json(result))
         sys.stdout.flush()
     else:
+        from rich.console import Console
+
+        from collegium.report import terminal
+
         console = Console(width=None if sys.stdout.isatty() else 120)
         terminal.show(result, console, "write all with --out FILE.csv")

@@ -17,7 +17,7 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
     out
         The folder for the reports: collegium-demo by default.
     """
-    from collegium import decisions, ensembles, examples, grades, league, preferences
+    from collegium import admissions, decisions, ensembles, examples, grades, league, preferences
     from collegium.report import pages
     from collegium.report.blocks import Block, Link
     from collegium.report.files import check_output, write_whole
@@ -46,10 +46,35 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
         take=["Markets", "Money", "Trade", "Ethics", "Logic", "Mind", "Elections", "Justice"],
         mark={"Markets": 72, "Ethics": 68},
     )
+    placing: dict[str, Any] = {"choices": "pref*", "items": courses, "seats": "seats"}
+    match = admissions.match(lists, score="score", describe="sex", **placing)
+    projects = admissions.allocate(
+        examples.path("bids.csv"),
+        choices="choice*",
+        id="student",
+        items=examples.path("projects.csv"),
+        seats="seats",
+        group="supervisor",
+        group_seats="supervisor_seats",
+    )
+    cutoffs = admissions.cutoffs(
+        examples.path("cutoffs.csv"),
+        item="course",
+        year="year",
+        cutoff="cutoff",
+        seats="seats",
+        group="university",
+        open="all",
+    )
+    chances = admissions.chances(cutoffs, ["AU01", "BU01", "AU07"], score=672)
     answers = {
         "league.html": ("Which institutions really differ?", colleges),
         "preferences.html": ("What do applicants want?", families),
         "demand.html": ("What if a course closes?", preferences.demand(choices, close="AU01")),
+        "match.html": ("Who gets in?", match),
+        "allocation.html": ("Who gets which project?", projects),
+        "cutoffs.html": ("Where will next year's cut-offs be?", cutoffs),
+        "chances.html": ("What are my chances?", chances),
         "grades.html": ("What degree class will I get?", forecast),
         "decisions.html": ("What should I do?", decisions.solve(examples.path("tutoring.toml"))),
         "ensembles.html": ("Is this pattern more than chance?", shuffled),

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from collegium import words
-from collegium.arrays import Flags, Floats, Texts
+from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.inputs import bands, cells
 from collegium.inputs.tables import Table, distinct
 
@@ -20,18 +21,29 @@ CODE_NAME = re.compile(r"(?i)(?<![a-z])(code|id|zip|postcode|region|type|group)s
 def spellings(table: Table, columns: Sequence[int], absent: Collection[str] = ()) -> Texts:
     """[row, column] each name in its commonest spelling, and "" for those that are `absent`."""
     codes, texts = distinct(table.cells[:, columns])
-    texts = ["" if text in absent else cells.tidy(text) for text in texts]
-    merges = table.options.case == "merge"
+    return _respelled(table, columns, codes, texts, absent)[codes]
+
+
+def _respelled(
+    table: Table, columns: Sequence[int], codes: Ints, texts: list[str], absent: Collection[str]
+) -> Texts:
+    """[text] as `spellings`. `codes` is [row, column]."""
+    found, merges = np.array(texts, object), table.options.case == "merge"
     usual: dict[str, str] = {}
     for k in np.argsort(-np.bincount(codes.ravel()), kind="stable").tolist():
-        key = cells.cased(texts[k])
-        texts[k] = usual.setdefault(_loosely(key) if merges else key, texts[k])
-    found = np.array(texts, object)[codes]
-    respelled = ((found != table.cells[:, columns]) & (found != "")).any(axis=1)
+        key = cells.cased(text := "" if texts[k] in absent else cells.tidy(texts[k]))
+        found[k] = usual.setdefault(_loosely(key) if merges else key, text)
+    respelled = ((found != texts) & (found != ""))[codes].any(axis=1)
     where = words.some([repr(table.columns[k]) for k in columns])
     table.note(f"in {where}, took another spelling as the same value in {{}}", respelled)
-    ask_case(table, columns, usual, found)
+    ask_case(table, columns, usual, found[codes])
     return found
+
+
+def _are_plain(texts: list[str]) -> bool:
+    """Codes in one letter case have no other spellings. This is quick to see for a million."""
+    joined = "".join(texts).replace("-", "").replace("_", "")
+    return joined.isascii() and joined.isalnum() and joined in (joined.upper(), joined.lower())
 
 
 def _loosely(name: str) -> str:
@@ -55,16 +67,23 @@ def ask_case(table: Table, columns: Sequence[int], names: Collection[str], found
         )
 
 
-def names(table: Table, column: int, once: bool = False) -> Texts:
-    """What each row is about, or "". A name such as NA is in doubt, unless each name should come
-    `once` and it comes no more often than the others do."""
-    counts = Counter(table.cells[:, column].tolist())
-    blanks = [text for text in counts if text and cells.is_missing(text)]
-    usual = max((n for text, n in counts.items() if text and text not in blanks), default=0)
-    for text in blanks:
-        if not (table.is_real(text) or (once and text.isalpha() and counts[text] <= usual)):
-            table.ask_missing(text, [column], "may be a name, or the lack of one", "it is a name")
-    return spellings(table, [column])[:, 0]
+def names(table: Table, column: int, once: bool = False) -> tuple[Ints, Texts]:
+    """What each row is about, as a code, and the name of each code in order of appearance. That
+    may be "". A name such as NA is in doubt, unless each name should come `once` and it comes no
+    more often than the others do."""
+    codes, texts = distinct(table.cells[:, column])
+    counts = np.bincount(codes)
+    blank = np.fromiter(map(cells.MISSING.__contains__, map(str.casefold, texts)), bool)
+    for k in np.flatnonzero(blank):
+        is_rare = once and texts[k].isalpha() and counts[k] <= counts[~blank].max(initial=0)
+        if texts[k] and not (is_rare or table.is_real(texts[k])):
+            table.ask_missing(
+                texts[k], [column], "may be a name, or the lack of one", "it is a name"
+            )
+    if _are_plain(texts):
+        return codes, np.array(texts, object)
+    merged, found = pd.factorize(_respelled(table, [column], codes[:, None], texts, ()))
+    return merged[codes], found
 
 
 def labels(table: Table, column: int) -> Texts:

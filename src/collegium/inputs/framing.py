@@ -116,7 +116,7 @@ def reorder(grid: CellGrid, header: Header, body: Flags) -> None:
         map(cells.typed_number, names)
     ):
         return
-    rows = np.flatnonzero(body & pd.Series(grid.cells[:, 0]).isin(names).to_numpy())
+    rows = np.flatnonzero(body & pd.Series(grid.cells[:, 0], dtype=object).isin(names).to_numpy())
     starts = [row for row in rows[:HEADER_WITHIN] if sorted(grid.cells[row]) == sorted(names)]
     for row, end in pairwise([*starts, len(body)]):
         order = [list(grid.cells[row]).index(name) for name in names]

@@ -4,10 +4,12 @@ import csv
 import io
 import itertools
 import re
+import struct
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -147,26 +149,26 @@ def _too_large(name: str) -> LimitError:
 
 def _grid(name: str, batches: Iterable[Batch], separator: str = ",") -> CellGrid:
     # Each distinct text is stored and trimmed once.
-    number: dict[str, int] = defaultdict(itertools.count(1).__next__, {"": 0})
-    flat, lengths, widest = array("i"), array("i"), 1
+    numbers = map(struct.Struct("i").pack, itertools.count())
+    number: dict[str, bytes] = defaultdict(numbers.__next__, {"": next(numbers)})
+    flat, lengths, widest = bytearray(), array("i"), 1
     for rows in batches:
         sizes = list(map(len, rows))
         lengths.fromlist(sizes)
         widest = max([widest, *set(sizes)])
         if widest > MOST_COLUMNS or widest * len(lengths) > MOST_CELLS:
             raise _too_large(name)
-        found = map(number.__getitem__, itertools.chain.from_iterable(rows))
-        flat.frombytes(np.fromiter(found, np.int32, sum(sizes)).tobytes())
+        # Two more cells make sure of a tuple.
+        flat += b"".join(itemgetter("", "", *itertools.chain.from_iterable(rows))(number)[2:])
     widths = np.asarray(lengths)
-    codes = np.zeros((len(widths), widest), np.int32)
-    codes[np.arange(widest) < widths[:, None]] = flat
-    written = np.array(list(number), object)
+    codes = np.zeros((len(widths), widest), np.int32, order="F")  # it is read by columns
+    codes[np.arange(widest) < widths[:, None]] = np.frombuffer(flat, np.int32)
+    written = np.fromiter(number, object, len(number))
     texts = np.array([" ".join(text.replace("\u200b", "").split()) for text in written], object)
-    trimmed = np.zeros(len(widths), bool)
-    trimmed[np.flatnonzero((texts != written)[codes]) // widest] = True
+    trimmed = (texts != written)[codes].any(axis=1)
     dittos = (
         np.argwhere(marks[codes])
-        if (marks := pd.Series(texts).isin(DITTOS).to_numpy()).any()
+        if (marks := pd.Series(texts, dtype=object).isin(DITTOS).to_numpy()).any()
         else ()
     )
     return CellGrid(name, texts[codes], (texts != "")[codes], widths, trimmed, separator, dittos)

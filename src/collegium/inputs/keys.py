@@ -22,7 +22,7 @@ def keys(
     table: Table, parts_in: Sequence[int], joint: str = " / ", once: bool = False
 ) -> tuple[Ints, Texts]:
     """Each row's key (-1 if it has no name), and their names in order of appearance."""
-    parts = [columns.names(table, column, once) for column in parts_in]
+    parts = [own[codes] for codes, own in (columns.names(table, k, once) for k in parts_in)]
     codes, found = pd.factorize(parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts))
     names = np.array([key if len(parts) == 1 else joint.join(key) for key in found], object)
     nameless = np.logical_or.reduce([part == "" for part in parts])

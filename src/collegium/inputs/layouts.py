@@ -111,18 +111,19 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
             "different columns.",
             "person",
         )
-    require_filled(table, who, table.cells[:, who] == "")
-    owner, names = distinct(read_names(table, who, once=True))
+    owner, names = read_names(table, who, once=True)
+    require_filled(table, who, (names == "")[owner])
     items, found = _identify(table, [what], items, owner)
     ranks, chosen = _ranks(table, place), found[:, 0] >= 0
     table.refuse(chosen & (ranks == 0), place, _ZERO)
     table.state("left out {} with an item but no rank", chosen & ~(ranks > 0))
     chosen &= ranks > 0
 
-    owners = table.take(np.unique(owner, return_index=True)[1])
+    owners = table.take(np.diff(np.maximum.accumulate(owner), prepend=-1) > 0)  # each first row
     owners.cells[:, who] = names
-    for column in np.flatnonzero((owners.cells == "").any(axis=0)):
-        filled = np.flatnonzero(table.cells[:, column] != "")
+    for column in np.flatnonzero((empty := owners.cells == "").any(axis=0)):
+        rows = np.flatnonzero(empty[owner, column])
+        filled = rows[table.cells[rows, column] != ""]
         whose, first = np.unique(owner[filled], return_index=True)
         owners.cells[whose, column] = table.cells[filled[first], column]
     row = np.flatnonzero(chosen)

@@ -122,10 +122,11 @@ def _from_grid(grid: CellGrid, header: Header, options: TableOptions, file: File
     notes += [note(grid.name, what, lines[rows]) for what, rows in left.items() if rows.any()]
     if len(asked := lines[skipped & used & (place > top)]):
         notes.append(Condition(note(grid.name, "left out {}, as asked", asked)))
+    first, last = np.flatnonzero(body)[[0, -1]]
     table = Table(
         grid.name,
         header.names,
-        grid.cells[body],
+        grid.cells[slice(first, last + 1) if body[first:last].all() else body],  # no copy if it can
         lines[body],
         np.cumsum((grid.widths > 0) & (place > top), dtype=np.int64)[body],
         notes,

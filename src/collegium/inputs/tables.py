@@ -40,9 +40,9 @@ def matches(pattern: str, columns: Sequence[str]) -> list[int]:
 
 
 def distinct(texts: Texts) -> tuple[Ints, list[str]]:
-    """Codes of the same shape, and the texts that they stand for."""
+    """Codes of the same shape, and the texts that they stand for, in order of appearance."""
     codes, values = pd.factorize(texts.ravel())
-    return codes.reshape(texts.shape), list(values)
+    return codes.reshape(texts.shape), values.tolist()
 
 
 @dataclass(frozen=True)

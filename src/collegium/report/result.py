@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from collegium.report import formats, terminal
+from collegium.report import formats
 from collegium.report.blocks import Chart
 from collegium.report.content import Content
 from collegium.report.files import PathLike, check_output, write_whole
@@ -22,6 +22,8 @@ class Result(Content):
         return styled(titled(chart, self.title, self.conditions) if self.conditions else chart)
 
     def __repr__(self) -> str:
+        from collegium.report import terminal
+
         return terminal.as_text(self)
 
     def _repr_html_(self) -> str:

@@ -29,7 +29,8 @@ from collegium.verbs import verb
 from collegium.words import Condition
 
 MOST_KINDS = 20
-USUAL_WORK = 10_000_000  # applications × lotteries
+SMALL = 20_000  # applications
+JOB = 200_000  # applications × lotteries
 
 
 @verb(MatchOptions)
@@ -140,10 +141,10 @@ def _chances(now: Outcome, choices: int, options: MatchOptions) -> tuple[Floats,
     wins, draws = np.bincount(now.placed + 1, minlength=len(now.source) + 1)[1:] * 1.0, 0
     by_courses = options.proposing == "courses"
     part = None if options.draws == 0 else lottery.contest(now.market, options.ties, by_courses)
-    if part and len(part.source):
-        draws = options.draws or int(np.clip(USUAL_WORK // len(part.source) // 100, 1, 10)) * 100
+    if part:
+        draws = options.draws or (1000 if choices <= SMALL else 200)
         seeds = scrambled(np.arange(1, draws, dtype=np.uint64)) ^ np.uint64(options.seed)
-        size = max(USUAL_WORK // 50 // len(part.source), 1)
+        size = max(JOB // len(part.source), 1)
         jobs = [seeds[k : k + size].tolist() for k in range(0, len(seeds), size)]
         step = partial(lottery.wins, part.market, options.ties, by_courses)
         for done, more in enumerate(chains.stream(step, jobs, options.workers)):

@@ -13,8 +13,7 @@ import pandas as pd
 from collegium.admissions.model.market import Market
 from collegium.arrays import Ints, kernel
 
-# What becomes of those who tie for the last seat (Biró and Kiselgof 2015).
-Ties = Literal["lottery", "admit", "reject"]
+Ties = Literal["lottery", "admit"]  # what becomes of those who tie for the last seat
 
 
 class Queues(NamedTuple):
@@ -33,12 +32,16 @@ def deferred_acceptance(market: Market, ties: Ties, courses_propose: bool, draw:
         order = np.argsort(np.cumsum(~tied, dtype=np.uint64) << np.uint64(32) | tickets)
         market = market.take(order)
     queues = _queues(market, draw if ties == "lottery" else None)
-    placed = np.full(market.people, -1)
-    if courses_propose:
-        _lower_cutoffs(market.person, market.course, market.seats, queues, placed)
-    else:
-        _raise_cutoffs(market.person, market.course, market.seats, queues, ties == "admit", placed)
+    given = market.person, market.course, market.seats, market.people, queues
+    placed = _lower_cutoffs(*given) if courses_propose else _raise_cutoffs(*given, True)
     return np.take(np.append(order, -1), placed)
+
+
+def best_and_worst(market: Market) -> tuple[Ints, Ints]:
+    """With strict lists and applicants proposing, no lottery treats anyone better than admitting
+    all who tie for a last seat, or worse than rejecting them all (Biró and Kiselgof 2015)."""
+    given = market.person, market.course, market.seats, market.people, _queues(market, None)
+    return _raise_cutoffs(*given, True), _raise_cutoffs(*given, False)
 
 
 def _queues(market: Market, draw: int | None) -> Queues:
@@ -64,11 +67,12 @@ def _places(order: Ints) -> Ints:
 
 @kernel
 def _raise_cutoffs(
-    person: Ints, course: Ints, seats: Ints, queues: Queues, admits_ties: bool, placed: Ints
-) -> None:
+    person: Ints, course: Ints, seats: Ints, people: int, queues: Queues, admits_ties: bool
+) -> Ints:
     queue, band, band_start, first_band = queues
     cutoff = first_band[1:].copy()  # [course] the first band that is turned away
-    taken, held = np.zeros_like(seats), np.zeros(len(band_start), np.int32)
+    placed, taken = np.full(people, -1), np.zeros_like(seats)
+    held = np.zeros(len(band_start), np.int32)
     pending = [k for k in range(len(person)) if k == 0 or person[k] != person[k - 1]]
     while pending:
         k = pending.pop()
@@ -91,13 +95,14 @@ def _raise_cutoffs(
                     if placed[person[j]] == j:
                         placed[person[j]] = -1
                         pending.append(j)
+    return placed
 
 
 @kernel
-def _lower_cutoffs(person: Ints, course: Ints, seats: Ints, queues: Queues, placed: Ints) -> None:
+def _lower_cutoffs(person: Ints, course: Ints, seats: Ints, people: int, queues: Queues) -> Ints:
     queue, _, band_start, first_band = queues
     cutoff = first_band[:-1].copy()  # [course] the first band that has had no offer
-    taken = np.zeros_like(seats)
+    placed, taken = np.full(people, -1), np.zeros_like(seats)
     pending = list(range(len(seats)))
     while pending:
         c = pending.pop()
@@ -111,3 +116,4 @@ def _lower_cutoffs(person: Ints, course: Ints, seats: Ints, queues: Queues, plac
                     taken[course[before]] -= 1
                     pending.append(course[before])
             cutoff[c] += 1
+    return placed

@@ -12,8 +12,8 @@ from collegium.arrays import Floats
 
 DRAWS = 4000
 # A course whose demand rises has more applicants, so an applicant meets a rise more often than a
-# course does. This is by how much, in units of σ, as measured on Chile's applications of 2014.
-CROWDING = 0.2
+# course does. These say by how much, as measured on Chile's applications of 2014.
+CROWDED_CUTOFF, CROWDED_FILL = 0.2, 0.5  # in units of σ, and in log-odds
 
 
 class Draws(NamedTuple):
@@ -35,11 +35,12 @@ def draw(outlook: Outlook, rng: Generator) -> Draws:
         for one in (special.stdtrit(outlook.tail, evenly), special.logit(evenly))
     )
     floor, ceiling = outlook.floor.astype(np.float32)[:, None], float(outlook.ceiling)
-    cutoff, full = centre + spread * noise, chance < fill
-    bar = np.where(full, (cutoff + CROWDING * spread).clip(floor, ceiling), floor)
+    cutoff = centre + spread * noise
+    bar = np.where(chance < fill + CROWDED_FILL, cutoff + CROWDED_CUTOFF * spread, floor)
+    np.clip(bar, floor, ceiling, out=bar)
     cutoff.sort(axis=1)
     interval = cutoff[:, [DRAWS // 20, -1 - DRAWS // 20]].T.astype(float)
-    return Draws(interval.clip(outlook.floor, ceiling), full.mean(axis=1), bar)
+    return Draws(interval.clip(outlook.floor, ceiling), (chance < fill).mean(axis=1), bar)
 
 
 def _year(outlook: Outlook, rng: Generator) -> list[Floats]:

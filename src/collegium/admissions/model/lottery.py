@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collegium.admissions.model.acceptance import Ties, deferred_acceptance
+from collegium.admissions.model.acceptance import Ties, best_and_worst, deferred_acceptance
 from collegium.admissions.model.market import Market
 from collegium.arrays import Ints
 
@@ -17,14 +17,14 @@ class Contest(NamedTuple):
     certain: Ints  # the whole market's applications that succeed in every lottery
 
 
-def contest(market: Market, ties: Ties, courses_propose: bool) -> Contest:
-    """When applicants propose from strict lists, no lottery treats anyone better than admitting
-    all ties does, or worse than rejecting them (Biró and Kiselgof 2015). For most, those agree."""
+def contest(market: Market, ties: Ties, courses_propose: bool) -> Contest | None:
+    """None if there is no such part. For most people, the best and the worst lottery agree."""
     every = np.arange(len(market.person))
     if market.tied.any() or (courses_propose and ties == "lottery"):
         return Contest(market, every, every[:0])
-    best = deferred_acceptance(market, "admit", courses_propose, 0)
-    worst = best if ties == "admit" else deferred_acceptance(market, "reject", False, 0)
+    if ties == "admit":
+        return None
+    best, worst = best_and_worst(market)
     certain, in_doubt = best[(best == worst) & (best >= 0)], best != worst
     source = np.flatnonzero(in_doubt[market.person])
     whose = market.person[source]
@@ -34,7 +34,7 @@ def contest(market: Market, ties: Ties, courses_propose: bool) -> Contest:
         seats=market.seats - np.bincount(market.course[certain], minlength=len(market.seats)),
         person_keys=market.person_keys[in_doubt],
     )
-    return Contest(part, source, certain)
+    return Contest(part, source, certain) if len(source) else None
 
 
 def wins(market: Market, ties: Ties, courses_propose: bool, draws: list[int]) -> Ints:

@@ -162,7 +162,8 @@ def applications_of(
         raise InputError(f"{owners.name} has no choice in any list.")
     table = mentions.table or owners
     rows = mentions.owner if mentions.row is None else mentions.row
-    order = np.lexsort((mentions.rank, mentions.owner))
+    tier = np.unique(mentions.rank).searchsorted(mentions.rank)
+    order = np.argsort(mentions.owner * (tier.max() + 1) + tier, kind="stable")
     repeat = pd.Series(mentions.owner[order] * len(items) + mentions.item[order]).duplicated()
     table.note("kept only the first place of a repeated item in {}", np.unique(rows[order[repeat]]))
     order = order[~repeat]
@@ -177,11 +178,12 @@ def applications_of(
     rank = steps - steps[np.arange(len(place)) - place] + 1
     owners.note("counted the ranks without gaps in {}", np.unique(person[rank != written]), "list")
 
-    names = owners.rows.astype(str).astype(object)
     if identifier:
         names = owners.cells[:, (column := owners.find(identifier))]
         owners.refuse(names == "", column, "is empty. Give everybody an identifier.")
         names = names if mentions.table else np.array(list(map(cells.tidy, names)), object)
+    else:
+        names = np.array(list(map(str, owners.rows.tolist())), object)
     item, row = mentions.item[order], rows[order]
     return Applications(
         items, owners, names, bool(identifier), person, rank, item, table, row, first_row

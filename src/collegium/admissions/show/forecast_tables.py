@@ -30,7 +30,7 @@ def courses(fitted: Forecast) -> pd.DataFrame:
     low, high = sign * fitted.draws.interval[::sign]
     centre = sign * outlook.cutoff.mean.clip(outlook.floor, outlook.ceiling)
     # The draws are in single precision, and good to about a fiftieth of an interval.
-    decimals = max(0, 3 - int(np.log10(np.median(high - low) or 1)))
+    decimals = max(0, 3 - int(np.floor(np.log10(np.median(high - low) or 1))))
     table = pd.DataFrame(
         {"item": fitted.codes, "name": fitted.labels, "cutoff": centre, LOW: low, HIGH: high}
     )
