@@ -27,6 +27,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.common import collegium, run_parts, timed
 from collegium import examples, words
+from tests.admissions.common import simulated_history
 from tests.web.common import serving
 
 SIZES = {  # lists, institutions, papers, nodes, genes
@@ -72,6 +73,11 @@ def write_lists(folder, count, rng):
     )
     courses = pd.DataFrame({"course": range(1, 301), "field": [f"F{k // 30}" for k in range(300)]})
     courses.to_csv(folder / "courses.csv", index=False)
+    courses.assign(seats=count // 350).to_csv(folder / "seats.csv", index=False)
+    frame[: count // 100 + 100].to_csv(folder / "bids.csv", index=False)
+    courses.assign(seats=count // 30_000 + 1).to_csv(folder / "projects.csv", index=False)
+    history = simulated_history(rng, max(count // 140, 300), 8)
+    history.assign(course=history.index // 8 + 1).to_csv(folder / "history.csv", index=False)
 
 
 def write_results(folder, institutions, papers, rng):
@@ -128,8 +134,30 @@ def jobs(folder):
         {"paper": ["paper"], "subject": "subject", "year": "year"},
         [folder / "papers.csv"],
     )
+    placing = layout | {"items": folder / "seats.csv", "seats": "seats"}
+    history = {"item": "course", "year": "year", "cutoff": "cutoff", "open": "all"}
+    cutoffs = folder / "cutoffs.fit"
     return [
         Job("league", "league.rank", [folder / "schools.csv"], counts, "league"),
+        Job("admissions match", "admissions.match", [lists], placing | {"score": "score"}),
+        Job(
+            "admissions allocate",
+            "admissions.allocate",
+            [folder / "bids.csv"],
+            placing | {"items": folder / "projects.csv"},
+        ),
+        Job(
+            "admissions cutoffs",
+            "admissions.cutoffs",
+            [folder / "history.csv"],
+            history | {"save": cutoffs},
+        ),
+        Job(
+            "admissions chances",
+            "admissions.chances",
+            [cutoffs],
+            layout | {"lists": lists, "score": "score"},
+        ),
         Job("grades fit", "grades.fit", [folder / "bands.csv"], bands, "papers"),
         Job("grades calibrate", "grades.calibrate", papers, degree | {"rate": 0.23}),
         Job("grades forecast", "grades.forecast", papers, degree | {"correlation": 0.3}),

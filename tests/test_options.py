@@ -57,7 +57,9 @@ def test_each_keyword_is_a_flag_with_help_and_has_its_place_in_the_docstring(dec
     assert set(by_keyword) == keywords - {"progress"} | {"out", "json"}
     shown = run(*declared.command.split(), "--help")[1]
     for keyword, one in by_keyword.items():
-        flag = {"target": "--class"}.get(keyword, "--" + keyword.replace("_", "-"))
+        flag = {"target": "--class", "for_year": "--for"}.get(
+            keyword, "--" + keyword.replace("_", "-")
+        )
         assert one.name in (flag, keyword.upper())
         assert one.name in shown and one.parameter.help
 

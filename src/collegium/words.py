@@ -55,7 +55,7 @@ def figure(value: float, spec: str = ",.4g") -> str:
 def percent(chance: float, decimals: int = 0) -> str:
     """Never 0% or 100%, which would claim certainty."""
     least = 10.0 ** -(decimals + 2)
-    if least / 2 <= chance <= 1 - least / 2:
+    if least / 2 < chance < 1 - least / 2:
         return f"{chance:.{decimals}%}"
     return f"<{least:.{decimals}%}" if chance < 0.5 else f">{1 - least:.{decimals}%}"
 

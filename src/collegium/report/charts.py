@@ -33,16 +33,19 @@ def counts(labels: Sequence[str], values: Sequence[int], title: str) -> Chart:
     return bars.encode(x=x, y=rows("label"), tooltip=["label", "count"])
 
 
-def outcomes(labels: Sequence[str], values: Sequence[float], title: str, spec: str) -> Chart:
-    """Bars with their figures, of which the last is the bad outcome."""
+def outcomes(labels: Sequence[str], values: Sequence[float], title: str) -> Chart:
+    """Bars of counts or of chances, with their figures. The last is the bad outcome."""
+    are_counts = isinstance(values[0], int)
+    figures = [f"{value:,}" if are_counts else words.percent(value) for value in values]
     colours = [*[BLUE] * (len(labels) - 1), ORANGE]
-    frame = pd.DataFrame({"label": labels, "value": values, "colour": colours})
-    axis = alt.Axis(format=spec, tickCount=5, tickMinStep=1 if spec.endswith("d") else 0.01)
+    frame = pd.DataFrame({"label": labels, "value": values, "figure": figures, "colour": colours})
     scale = alt.Scale(domain=[0, 1.15 * max(values)], nice=False)
-    x = alt.X("value:Q", title=title, axis=axis, scale=scale)
+    x = alt.X(
+        "value:Q", title=title, axis=WHOLE if are_counts else alt.Axis(format="%"), scale=scale
+    )
     base = alt.Chart(frame).encode(x=x, y=rows("label"))
-    figures = base.mark_text(align="left", dx=4).encode(text=alt.Text("value:Q", format=spec))
-    return base.mark_bar().encode(color=alt.Color("colour:N", scale=None)) + figures
+    bars = base.mark_bar().encode(color=alt.Color("colour:N", scale=None))
+    return bars + base.mark_text(align="left", dx=4).encode(text="figure:N")
 
 
 def titled(chart: Chart, title: str, conditions: Sequence[str]) -> Chart:

@@ -18,7 +18,6 @@ from collegium.inputs import cells, columns, keys, totals
 from collegium.inputs.items import Items, require_few
 from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention
-from collegium.words import Condition
 
 MARKED = re.compile(r"[*#†‡^ ]*(-?[\d.,][\d., ]*?%?)[*#†‡^ ]*")
 MOST_AHEAD = 5
@@ -72,7 +71,7 @@ def read_history(table: Table, layout: Layout, target: str | None, sign: int) ->
     if not np.isfinite(cutoff[time < ahead]).any():
         raise InputError(f"{table.name} has no cut-off before {label} to learn from.", "cutoff")
     used = np.isin(time, times)
-    table.state(f"left out {{}} of years after {label}, or with no cut-off at all", ~used)
+    table.note(f"left out {{}} of years after {label}, or with no cut-off at all", ~used)
     year = np.searchsorted(times, time[used])
 
     def spread(values: Floats | None) -> Floats:
@@ -100,7 +99,7 @@ def read_history(table: Table, layout: Layout, target: str | None, sign: int) ->
         raise InputError(f"{table.name} has no course with seats in {label}.", "seats")
     if gone := codes[listed.any(axis=1) & ~offered].tolist():
         what = f"{words.count(len(gone), 'course')} with no row, or no seats, in the latest year"
-        table.notes.append(Condition(f"There is no forecast for {what}: {words.some(gone)}."))
+        table.notes.append(f"There is no forecast for {what}: {words.some(gone)}.")
 
     subjects = subjects_of(names.tolist())
     groups = [pd.factorize(values, sort=True)[0] for values in grouped.values()]

@@ -15,7 +15,7 @@ def ranks(people: pd.DataFrame) -> Chart:
     bars = {f"Choice {rank}": count for rank, count in enumerate(counts[:MOST_RANKS], 1)}
     bars |= {"A lower choice": sum(counts[MOST_RANKS:])} if counts[MOST_RANKS:] else {}
     bars |= {"No place": len(people) - sum(counts)}
-    return charts.outcomes(list(bars), list(bars.values()), "People", ",d")
+    return charts.outcomes(list(bars), list(bars.values()), "People")
 
 
 def pressure(courses: pd.DataFrame) -> Chart:

@@ -30,7 +30,7 @@ def _reason(entry: Round, outcome: Outcome, choice: int) -> str:
             f"Not eligible: the score misses the minimum of {_score(entry, entry.minimum[item])}."
         )
     if won >= 0 and data.rank[won] <= data.rank[choice]:
-        return "Not needed: placed in a choice that is ranked at least as high."
+        return "Not needed."
     first, *reserved = np.flatnonzero(outcome.source == choice).tolist()
     kinds = [entry.kinds[outcome.market.course[k] // items - 1] for k in reserved]
     more = (

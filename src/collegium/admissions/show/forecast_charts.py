@@ -58,7 +58,7 @@ def changes(frame: pd.DataFrame) -> Chart:
 def outcomes(table: pd.DataFrame, p_no_place: float) -> Chart:
     own = table.iloc[: charts.MOST_BARS]
     names = [f"{rank}. {name}" for rank, name in enumerate(own["name"], 1)]
-    return charts.outcomes([*names, "No place"], [*own["p_placed"], p_no_place], "Chance", ".0%")
+    return charts.outcomes([*names, "No place"], [*own["p_placed"], p_no_place], "Chance")
 
 
 def past(history: pd.DataFrame, forecast: pd.DataFrame, years: list[str]) -> Chart:
@@ -82,7 +82,7 @@ def past(history: pd.DataFrame, forecast: pd.DataFrame, years: list[str]) -> Cha
     if len(unfilled := history.loc[~history["full"], ["year"]]):
         marks = alt.Chart(unfilled).mark_text(text="not full", dy=-8, color="#555555")
         layers.append(marks.encode(x=x, y=alt.value("height")))
-    return alt.LayerChart(layer=layers).properties(height=130)
+    return alt.LayerChart(layer=layers).properties(width=380, height=130)
 
 
 def risks(people: pd.DataFrame) -> Chart:

@@ -9,7 +9,7 @@ from collegium.admissions.show.forecast_tables import HIGH, LOW, Check, common_s
 from collegium.report.blocks import DisplayTable
 
 AT_RISK = 0.25
-ELIGIBLE = "This takes it that each application meets its course's other requirements."
+ELIGIBLE = "Any other requirement of a course is taken as met."
 
 
 def score_format(table: pd.DataFrame) -> str:
@@ -106,14 +106,12 @@ def of_chances(table: pd.DataFrame, p_no_place: float, safer: pd.DataFrame) -> l
 
 def chances_table(table: pd.DataFrame) -> DisplayTable:
     """Of the choices, or of the safer courses."""
-    last = {"p_placed": "Placed here", "p_no_place": "No place, with it"}
+    chances = {"p_clears": "Clears", "p_placed": "Placed here", "p_no_place": "No place, with it"}
     figures = {
-        "Score": _scores(table["score"]),
-        **_forecasts(table),
-        "Clears": _percents(table["p_clears"]),
+        heading: _percents(table[name]) for name, heading in chances.items() if name in table
     }
-    figures |= {heading: _percents(table[name]) for name, heading in last.items() if name in table}
-    return _display({"Code": table["item"], "Course": table["name"]}, figures)
+    figures |= {"Score": _scores(table["score"]), **_forecasts(table), "Code": list(table["item"])}
+    return _display({"Course": table["name"]}, figures)
 
 
 def of_cohort(people: pd.DataFrame) -> list[str]:
@@ -130,8 +128,8 @@ def of_cohort(people: pd.DataFrame) -> list[str]:
 
 
 def cohort_table(people: pd.DataFrame) -> DisplayTable:
-    """The most at risk come first, and those with no eligible choice last."""
-    people = people.iloc[np.lexsort((-people["p_no_place"], people["eligible"] == 0))]
+    """The most at risk come first."""
+    people = people.sort_values("p_no_place", ascending=False, kind="stable")
     figures = {
         "Its chance": _percents(people["p_likeliest"]),
         "Eligible choices": people["eligible"].astype(str).tolist(),
