@@ -4,6 +4,7 @@ python -m benchmarks.admissions [counts] [peer] [command] [allocation] [forecast
     [simulated]
 """
 
+import compileall
 import sys
 import tempfile
 import time
@@ -65,6 +66,7 @@ def peer():
 
 
 def command():
+    compileall.compile_dir(Path(admissions.__file__).parents[1], quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as folder:
         rows, courses = (pd.read_csv(chile(2016, part)) for part in ("applications", "courses"))
         rng, large = np.random.default_rng(0), Path(folder) / "large.csv.gz"
@@ -78,7 +80,7 @@ def command():
         ).to_csv(large, index=False, compression={"method": "gzip", "compresslevel": 1})
         courses[["seats", "bea_seats"]] *= 10
         courses.to_csv(more := Path(folder) / "courses.csv", index=False)
-        sizes = [(chile(2016, "applications"), chile(2016, "courses"), 7), (large, more, 2)]
+        sizes = [(chile(2016, "applications"), chile(2016, "courses"), 15), (large, more, 2)]
         for file, items, repeats in sizes:
             flags = words.flags(options_for(2016) | {"items": None}).replace(" --items", "").split()
             match = ["admissions", "match", file, "--items", items, *flags, "--json", "--ties"]

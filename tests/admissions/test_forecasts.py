@@ -87,7 +87,7 @@ def test_layout_order_units_and_direction_do_not_matter():
     scores = pd.to_numeric(past["cutoff"].str.strip("*"), errors="coerce")
     grades = past.assign(cutoff=((1000 - scores) / 100).astype(object).where(scores.notna(), "all"))
     lower = cutoffs(grades, lower_is_better=True)
-    assert np.allclose(1000 - 100 * lower.table[ENDS[::-1]], usual[ENDS], atol=0.02)
+    assert np.allclose(1000 - 100 * lower.table[ENDS[::-1]], usual[ENDS], atol=0.01)
     chances = [
         admissions.chances(*given, score=score).p_no_place
         for *given, score in ((cutoffs(past), "AU01", 700), (lower, "AU01", 3.0))
@@ -129,7 +129,7 @@ def test_a_bad_history_is_refused(history, options, message):
 def test_the_smallest_histories_get_an_answer(values):
     history = pd.DataFrame({"course": "A", "year": 2020 + np.arange(len(values)), "cutoff": values})
     row = cutoffs(history).table.iloc[0]
-    assert row["cutoff_90_low"] < 500 < row["cutoff_90_high"] and 0 < row["p_full"] < 1
+    assert row["cutoff_90_low"] < 500 < row["cutoff_90_high"] and 0.05 < row["p_full"]
 
 
 def test_chances_count_joint_draws():
@@ -235,3 +235,51 @@ def test_ireland_asks_nothing_once_its_open_value_is_named(shared):
         shared / "admissions/ireland_points.csv", cutoff="points", open="AQA", for_year=2021
     )
     assert fit.check.courses == 853
+
+
+def long(values):
+    course, year = np.indices(np.shape(values)).reshape(2, -1)
+    return pd.DataFrame({"course": course + 1, "year": 2020 + year, "cutoff": np.ravel(values)})
+
+
+def test_ranks_move_by_ratios():
+    rng = np.random.default_rng(0)
+    ranks = np.exp(rng.uniform(4, 11, (400, 1)) + rng.normal(0, 0.1, (400, 5)).cumsum(axis=1))
+    fit = cutoffs(long(ranks.round()), lower_is_better=True, for_year=2024)
+    table = fit.table.sort_values("last_cutoff")
+    held = table["real_cutoff"].between(*(table[end] for end in ENDS))
+    assert all(
+        abs(half.mean() - 0.9) < 4 * (0.09 / 200) ** 0.5 for half in (held[:200], held[200:])
+    )
+    few = cutoffs(
+        long([[60, 66, 62], [2000, 2300, 2100], [80000, 95000, 85000]]), lower_is_better=True
+    )
+    first, far = (admissions.chances(few, "1", score=rank).p_no_place for rank in (1, 500))
+    assert first < 0.01 and far > 0.98
+
+
+def test_cutoffs_that_seldom_change_are_likely_to_stay():
+    rng = np.random.default_rng(0)
+    steps = 8 * rng.choice([-1, 0, 1], (60, 6), p=[0.04, 0.92, 0.04])
+    fit = cutoffs(long(8 * rng.integers(12, 20, (60, 1)) + steps.cumsum(axis=1)))
+    last = fit.table["last_cutoff"]
+    assert fit.table["cutoff"].equals(last) and widths(fit).max() < 20
+    below, at = (admissions.chances(fit, "1", score=last[0] + k).p_no_place for k in (-8, 0))
+    assert below > 0.9 and at < 0.1
+    assert widths(cutoffs(long(np.arange(50, 80)[:, None] + np.zeros(6)))).max() == 0
+
+
+def test_no_cutoff_passes_the_best_score():
+    fit = cutoffs(long([[99, 100, 99.5], [90, 93, 91], [80, 78, 81]]), best=100)
+    assert (fit.table[ENDS].max().max(), admissions.chances(fit, "1", score=100).p_no_place) == (
+        100,
+        0,
+    )
+
+
+def test_years_may_be_bare_headings_and_a_slip_is_a_question():
+    wide = pd.DataFrame({"course": ["A", "B"], "2023": [500, 400], "2024": [510, 410]})
+    assert cutoffs(wide, year=None, cutoff="{year}").table["last_cutoff"].tolist() == [510, 410]
+    for slip in (4100, 41):
+        with pytest.raises(AmbiguityError, match="far from all other"):
+            cutoffs(wide.assign(**{"2024": [510, slip]}), year=None, cutoff="{year}")

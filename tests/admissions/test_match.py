@@ -344,3 +344,12 @@ def test_chile(shared, year, placed, same):
     options |= {"reserved": "bea_seats=bea"} if year == 2016 else {}
     results = [match(*files, **options, proposing=side) for side in ("applicants", "courses")]
     assert (results[0].placed, [one.facts.offers.reproduced for one in results]) == (placed, same)
+
+
+@pytest.mark.parametrize("last", ["Total,,3", ",Total,3"])
+def test_a_total_of_a_few_courses_is_no_course(last):
+    lists = table("applicant,rank,course,score a,1,A,1")
+    items = table(f"course,name,seats A,Art,1 B,Law,2 {last}")
+    assert match(lists, items, minimum=None).table["item"].tolist() == ["A", "B"]
+    items.iloc[-1] = "C", "Maths", "3"
+    assert len(match(lists, items, minimum=None).table) == 3

@@ -109,6 +109,8 @@ class CutoffsOptions(TableOptions, command="admissions cutoffs"):
         "A past one is forecast from those before it, and scored. By default, the next.",
         form="YEAR", flags=["--for"], group=MODEL)
     lower_is_better: bool = _LOWER
+    best: float | None = option("number", "Best score",
+        "The best that is possible, which no cut-off can pass.", between=(-(10**9), 10**9))
     seed: int = SEED
     period: Names = PERIOD
     save: PathLike | None = option("output", "Save", "Save the fit, for chances and report.")

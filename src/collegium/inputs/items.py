@@ -134,6 +134,10 @@ def read_items(source: Source, options: TableOptions = PLAIN, wanted: Sequence[s
     with held():
         values = np.column_stack([table.parse_numbers(k)[0] for k in others or [first]])
     found = sums.of_statistics(values)[0] & (np.isfinite(values).sum(axis=1) > 0) & bool(others)
+    # In a few rows, a sum could be chance. With such a name, or with no code, it is not.
+    is_sum = np.isclose(2 * values, np.nansum(values, axis=0)) & (values != 0)
+    hinted = totals.named(table, [first, *others]) | (table.cells[:, first] == "")
+    found |= is_sum.any(axis=1) & hinted & bool(others)
     table = table.take(totals.settle(table, found, np.zeros_like(found), first, "an item"))
     codes = [cells.tidy(text) for text in table.cells[:, first]]
     seen: dict[str, int] = {}

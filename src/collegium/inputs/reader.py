@@ -195,5 +195,14 @@ def _amend(table: Table) -> None:
 
 def for_another(options: TableOptions, sheet: str | None = None) -> TableOptions:
     """The options that hold for a second table too, such as that of the items."""
-    shared = "decimal", "encoding", "missing", "not_missing", "labels", "numbers", "case"
+    shared = (
+        "decimal",
+        "encoding",
+        "missing",
+        "not_missing",
+        "labels",
+        "numbers",
+        "case",
+        "fill_down",
+    )
     return TableOptions(sheet=sheet, **{name: getattr(options, name) for name in shared})

@@ -23,7 +23,8 @@ from collegium.words import Condition
 
 PLAIN = TableOptions()
 MOST_RUNS = 4
-YEAR = "{year}"  # in a name, it stands for each year; a column of this name says which
+YEAR = "{year}"  # in a name, it stands for each year
+YEARS = "(year)"  # the column that then says which
 
 
 def column_key(name: str) -> str:
@@ -206,7 +207,7 @@ class Table:
     def error(self, row: int, column: int, problem: str) -> InputError:
         value = words.quote(text) if (text := self.cells[row, column]) else "the cell"
         place = f"{self.name}, row {self.lines[row]}, column {self.columns[column]!r}"
-        if self.columns[-1] == YEAR:
+        if self.columns[-1] == YEARS:
             place = place.replace(YEAR, self.cells[row, -1])
         naming = (one for name, one in self.named.items() if column in matches(name, self.columns))
         return InputError(f"{place}: {value} {problem}", next(naming, None))

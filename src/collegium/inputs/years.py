@@ -17,7 +17,7 @@ from collegium.inputs.files import File, Source
 from collegium.inputs.keys import MOST_YEARS
 from collegium.inputs.options import TableOptions
 from collegium.inputs.reader import fetch, read_table
-from collegium.inputs.tables import YEAR, Table, column_key
+from collegium.inputs.tables import YEAR, YEARS, Table, column_key
 from collegium.options import several
 from collegium.words import Condition
 
@@ -53,7 +53,7 @@ def read_years(source: Source, options: TableOptions) -> Years:
 
 
 def stacked(years: Years) -> Table:
-    """One table, with the columns that all years have and a last one, YEAR, of their labels."""
+    """One table, with the columns that all years have and a last one, YEARS, of their labels."""
     first, *_ = parts = list(years.values())
     places = [
         {column_key(name): k for k, name in reversed(list(enumerate(one.columns)))} for one in parts
@@ -72,7 +72,7 @@ def stacked(years: Years) -> Table:
     return replace(
         first,
         name=first.name.replace(label, YEAR) if parts[-1].name != first.name else first.name,
-        columns=[*(first.columns[k] for k in kept), YEAR],
+        columns=[*(first.columns[k] for k in kept), YEARS],
         cells=np.vstack(blocks),
         lines=np.concatenate([one.lines for one in parts]),
         rows=np.concatenate([one.rows for one in parts]),
@@ -150,7 +150,8 @@ def _by_column(table: Table, templates: Sequence[str]) -> Years:
         if absent := [label for label in labels if label not in own]:
             name = template.replace(YEAR, absent[0])
             raise InputError(
-                f"{table.name} has no column {name!r}, though it has others for that year.",
+                f"{table.name} has no column {name!r}, though it has others for that year. Add "
+                "it, empty if need be.",
                 table.named.get(template),
             )
     dated = {k for own in found.values() for k in own.values()}

@@ -16,7 +16,7 @@ from collegium.admissions.results.cutoffs import Cutoffs
 from collegium.admissions.show import tables
 from collegium.arrays import Floats, Ints
 from collegium.asking import together
-from collegium.errors import InputError, blaming, misused
+from collegium.errors import InputError, LimitError, blaming, misused
 from collegium.inputs import cells
 from collegium.inputs.files import Source
 from collegium.inputs.items import Items
@@ -71,14 +71,14 @@ def _listed(items: Items, options: ChancesOptions) -> tuple[Ints, Floats]:
     """The courses and their scores."""
     given = options.items
     texts = [f"{k}={v}" for k, v in given.items()] if isinstance(given, Mapping) else several(given)
+    if len(texts) > LONGEST_LIST:
+        raise LimitError(f"A list has at most {LONGEST_LIST} choices.", "items")
     found: dict[int, float] = {}
     for text in texts:
         has_own = "=" in text and items.find(text) is None
         name, _, typed = text.rpartition("=") if has_own else (text, "", str(options.score or ""))
-        if (course := items.require(name.strip(), "items")) in found or len(found) == LONGEST_LIST:
-            raise InputError(
-                f"List at most {LONGEST_LIST} courses, and {name!r} only once.", "items"
-            )
+        if (course := items.require(name.strip(), "items")) in found:
+            raise InputError(f"List {name!r} only once.", "items")
         if (score := cells.typed_number(typed.strip())) is None:
             problem = f"{typed!r} is not a score" if typed else f"There is no score for {name!r}"
             remedy = f"Give a number as {mention('score')}, or write {name}=SCORE."
@@ -120,13 +120,15 @@ def _unlike_the_cutoffs(fitted: Forecast, score: Floats) -> list[Condition]:
         return []
     low, high = known.min(), known.max()
     room = max((high - low) / 2, abs(high) / 4)
-    if not (odd := (score < low - room) | (score > high + room)).any():
+    odd = score[(score < low - room) | (score > high + room)]
+    if fitted.outlook.log_sign or not len(odd):
         return []
     ends = sorted(fitted.sign * np.array([low, high]))
+    scores = words.some([f"{value:g}" for value in np.unique(fitted.sign * odd)])
     return [
         Condition(
             f"Check the scale: past cut-offs run from {ends[0]:g} to {ends[1]:g}, far from "
-            f"{words.count(int(odd.sum()), 'score')} such as {fitted.sign * score[odd][0]:g}."
+            f"{scores}."
         )
     ]
 

@@ -4,6 +4,8 @@ import os
 from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
 from collegium.admissions.model.forecast import forecast
 from collegium.admissions.options import CutoffsOptions, LoadOptions
 from collegium.admissions.read import fit_file
@@ -15,7 +17,7 @@ from collegium.errors import blaming, misused, wrong_type
 from collegium.inputs import years
 from collegium.inputs.files import paths
 from collegium.inputs.reader import read_table
-from collegium.inputs.tables import YEAR
+from collegium.inputs.tables import YEAR, YEARS
 from collegium.options import several
 from collegium.runs import archives, chains
 from collegium.verbs import verb
@@ -38,7 +40,7 @@ def cutoffs(options: CutoffsOptions) -> Cutoffs:
         raise misused("year", f"is needed unless {YEAR} is in a name, and only then.")
     layout = Layout(
         several(options.item),
-        options.year or YEAR,
+        options.year or YEARS,
         options.cutoff,
         options.name,
         options.seats,
@@ -50,8 +52,11 @@ def cutoffs(options: CutoffsOptions) -> Cutoffs:
         table = years.stacked(each) if each else read_table(options.history, (), options)
         published = read_history(table, layout, options.for_year, sign)
     history, items, offered = published.history, published.items, published.offered
+    best = np.inf if options.best is None else sign * options.best
+    if (history.cutoff > best).any():
+        raise misused("best", f"is passed by a cut-off of {sign * np.nanmax(history.cutoff):g}.")
     with chains.one_core_each():
-        outlook = forecast(history).take(offered)
+        outlook = forecast(history, best).take(offered)
     texts = (list(compress(one, offered)) for one in (items.codes, items.names, items.labels))
     codes, names, labels = texts
     known = history.cutoff[offered], history.full[offered]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from collegium.admissions.model import scales
 from collegium.admissions.model.forecast import Outlook, Predictor
 from collegium.admissions.model.regression import GROUPS, SHIFT, TILT
 from collegium.arrays import Floats
@@ -17,7 +18,7 @@ CROWDED_CUTOFF, CROWDED_FILL = 0.2, 0.5  # in units of σ, and in log-odds
 
 
 class Draws(NamedTuple):
-    interval: Floats  # [low or high, course] which holds 90% of its cut-offs, if it fills
+    quantiles: Floats  # [5%, 50% or 95%, course] of its cut-off, if it fills
     p_full: Floats  # [course]
     bar: Floats  # [course, draw] the score that one of its applicants needs, full or not
 
@@ -34,13 +35,20 @@ def draw(outlook: Outlook, rng: Generator) -> Draws:
         rng.permuted(np.broadcast_to(one.astype(np.float32), shape), axis=1)
         for one in (special.stdtrit(outlook.tail, evenly), special.logit(evenly))
     )
-    floor, ceiling = outlook.floor.astype(np.float32)[:, None], float(outlook.ceiling)
     cutoff = centre + spread * noise
-    bar = np.where(chance < fill + CROWDED_FILL, cutoff + CROWDED_CUTOFF * spread, floor)
-    np.clip(bar, floor, ceiling, out=bar)
+    cutoff, bar = (
+        scales.from_model(one, outlook.log_sign)
+        for one in (cutoff, cutoff + CROWDED_CUTOFF * spread)
+    )
+    stays = rng.random(shape, np.float32) < outlook.p_stays[:, None]
+    floor, last = (one.astype(np.float32)[:, None] for one in (outlook.floor, outlook.last))
+    for one in (cutoff, bar):
+        np.copyto(one, last, where=stays)
+        np.clip(one, floor, float(outlook.ceiling), out=one)
+    np.copyto(bar, floor, where=chance >= fill + CROWDED_FILL)
     cutoff.sort(axis=1)
-    interval = cutoff[:, [DRAWS // 20, -1 - DRAWS // 20]].T.astype(float)
-    return Draws(interval.clip(outlook.floor, ceiling), (chance < fill).mean(axis=1), bar)
+    quantiles = cutoff[:, [DRAWS // 20, DRAWS // 2, -1 - DRAWS // 20]].T.astype(float)
+    return Draws(quantiles, (chance < fill).mean(axis=1), bar)
 
 
 def _year(outlook: Outlook, rng: Generator) -> list[Floats]:

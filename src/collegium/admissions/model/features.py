@@ -5,9 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
+from collegium.admissions.model.scales import Scale
 from collegium.arrays import Flags, Floats, Ints, Sparse
-
-USUAL_CHANGE = 0.25  # as a share of the spread between courses, until changes have been seen
 
 
 class Subjects(NamedTuple):
@@ -33,12 +32,6 @@ class History(NamedTuple):
     minimum: Floats  # [course, year]
     groups: Ints  # [grouping, course]
     subjects: Subjects
-
-
-class Scale(NamedTuple):
-    centre: float  # of all cut-offs
-    spread: float  # between courses
-    unit: float  # a typical change in a year
 
 
 class Terms(NamedTuple):
@@ -67,15 +60,6 @@ class Rows(NamedTuple):
     def take(self, which: Flags) -> "Rows":
         terms = {name: one._replace(values=one.values[which]) for name, one in self.terms.items()}
         return Rows._make([*(one[..., which] for one in self[:-1]), terms])
-
-
-def scale_of(cutoff: Floats) -> Scale:
-    changes = np.abs(np.diff(cutoff))
-    changes, centre = changes[np.isfinite(changes)], float(np.nanmean(cutoff))
-    spread = float(np.nanstd(cutoff)) or 0.05 * abs(centre) or 1.0
-    # For a normal variable, the standard deviation is 1.25 times the mean absolute value.
-    unit = (1.25 * changes.sum() + 2 * USUAL_CHANGE * spread) / (len(changes) + 2)
-    return Scale(centre, max(spread, 2 * unit), unit)
 
 
 def rows_of(history: History, scale: Scale) -> tuple[Rows, Rows]:
@@ -117,7 +101,8 @@ def _year(history: History, year: int, scale: Scale) -> Rows:
     subject_moved = of_subject(changes[:, -1].clip(-3, 3))
     restless = np.log(_mean(np.abs(changes[:, -5:]), 0.8, 2) / 0.8)
 
-    share = (np.nansum(full) + 1) / (np.isfinite(full).sum() + 2)
+    # Many tables give a cut-off for every course, and then next year will have one too.
+    share = np.clip((np.nansum(full) + 0.001) / (np.isfinite(full).sum() + 0.002), 0.1, 0.999)
     often_full = _mean(full[:, -4:-1] - share, 0, 1)
     group_full = _group_means(full[:, -1] - share, groups, 0)
     subject_full = of_subject(full[:, -1] - share)

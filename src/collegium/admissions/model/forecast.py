@@ -7,7 +7,8 @@ For a course in a year, with x what was known about it beforehand:
     log σ           = x·γ + the year's effects
 
 A year's effects are a shift of all courses, a tilt between high and low ones, and a shift of each
-group. The unit is a typical change from one year to the next, so the priors suit any scale.
+group. The unit is a typical change from one year to the next, so the priors suit any scale. Some
+cut-offs are set by rule and seldom change, so each also has a chance of staying exactly as it is.
 """
 
 from typing import NamedTuple
@@ -15,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from collegium.admissions.model import regression
-from collegium.admissions.model.features import History, Rows, Terms, rows_of, scale_of
+from collegium.admissions.model import regression, scales
+from collegium.admissions.model.features import History, Rows, Terms, rows_of
 from collegium.admissions.model.regression import Design, Estimate, Prior
 from collegium.arrays import Flags, Floats, Ints
 
@@ -25,6 +26,8 @@ STEPS = 40
 EFFECTS = {"fill": (0.4, 0.15, 0.4), "change": (0.35, 0.15, 0.25), "spread": (0.15, 0.05, 0.15)}
 TAILS = np.geomspace(2.5, 30, 15)  # the Student-t's possible degrees of freedom
 USUAL_TAIL = 5
+LEAST_ERROR = 0.05  # in units, so that a few changes that happen to be equal do not close σ
+BY_COURSE = "level", "floor", "last", "p_stays"
 
 
 class Predictor(NamedTuple):
@@ -46,6 +49,9 @@ class Outlook(NamedTuple):
     floor: Floats  # [course] the lowest that its cut-off can be
     ceiling: float
     years_ahead: float
+    last: Floats  # [course] cut-off, where it may stay
+    p_stays: Floats  # [course]
+    log_sign: int  # as `scales` takes it. The predictors are on the model's scale
 
     def take(self, courses: Flags) -> "Outlook":
         fill, cutoff, log_spread = (
@@ -54,26 +60,23 @@ class Outlook(NamedTuple):
         groups = np.array(
             [np.unique(own, return_inverse=True)[1] for own in self.groups[:, courses]], int
         )
-        level, floor = self.level[courses], self.floor[courses]
-        return Outlook(
-            fill,
-            cutoff,
-            log_spread,
-            self.tail,
-            level,
-            groups.reshape(-1, len(level)),
-            floor,
-            *self[-2:],
-        )
+        own = {name: getattr(self, name)[courses] for name in BY_COURSE}
+        groups = groups.reshape(-1, courses.sum())
+        return self._replace(fill=fill, cutoff=cutoff, log_spread=log_spread, groups=groups, **own)
 
 
-def forecast(history: History) -> Outlook:
+def forecast(history: History, best: float = np.inf) -> Outlook:
     """For every course, in the last of the history's years, whose outcomes are not looked at."""
-    earlier = history.cutoff[:, :-1]
-    scale = scale_of(earlier)
+    earlier, minimum = history.cutoff[:, :-1], history.minimum
+    sign = scales.log_sign(earlier)
+    history = history._replace(
+        cutoff=scales.to_model(history.cutoff, sign), minimum=scales.to_model(minimum, sign)
+    )
+    scale = scales.scale_of(history.cutoff[:, :-1])
     past, future = rows_of(history, scale)
     fill = _fit_fill(past)
-    change, spread, tail = _fit_change(past.take(past.full == 1))
+    stayed = (past.change == 0) & (past.since == past.year - 1)
+    change, spread, tail = _fit_change(past.take((past.full == 1) & ~stayed))
     ahead = float(history.years[-1] - history.years[-2])
     return Outlook(
         _predictor(fill, future.terms["fill"], 0, 1),
@@ -83,10 +86,26 @@ def forecast(history: History) -> Outlook:
         future.level,
         history.groups,
         # Scores that have all had one sign keep it.
-        np.fmax(history.minimum[:, -1], 0 if np.nanmin(earlier) >= 0 else -np.inf),
-        0 if np.nanmax(earlier) < 0 else np.inf,
+        np.fmax(minimum[:, -1], 0 if np.nanmin(earlier) >= 0 else -np.inf),
+        min(best, 0 if np.nanmax(earlier) < 0 else np.inf),
         ahead,
+        np.nan_to_num(earlier[:, -1]),
+        _p_stays(earlier) ** ahead * np.isfinite(earlier[:, -1]),
+        sign,
     )
+
+
+def _p_stays(cutoff: Floats) -> Floats:
+    """Beta-binomial, with the weight of the common rate chosen by its marginal likelihood."""
+    changes = np.diff(cutoff)
+    stays, seen = (changes == 0).sum(axis=1), np.isfinite(changes).sum(axis=1)
+    if not stays.any():
+        return np.zeros(len(cutoff))
+    # One change is added to all, so that no record of stays makes another certain.
+    common, weight = stays.sum() / (seen.sum() + 1), np.geomspace(2, 200, 9)[:, None]
+    a, b = weight * common, weight * (1 - common)
+    likelihood = (special.betaln(a + stays, b + seen - stays) - special.betaln(a, b)).sum(axis=1)
+    return np.asarray(special.softmax(likelihood) @ ((a + stays) / (weight + seen)))
 
 
 def _setting(rows: Rows, name: str) -> tuple[Design, Prior, Estimate]:
@@ -122,7 +141,7 @@ def _fit_change(rows: Rows) -> tuple[Estimate, Estimate, float]:
     tail = float(USUAL_TAIL)
     for _ in range(STEPS):
         variance = np.exp(2 * spread.fitted)
-        squares = ((rows.change - change.fitted) ** 2 + change.doubt) / variance
+        squares = ((rows.change - change.fitted) ** 2 + change.doubt + LEAST_ERROR**2) / variance
         tail = _likeliest_tail(squares)
         weight = (tail + 1) / (tail + squares)
         change = regression.step(design, prior, change, rows.change, weight / variance)

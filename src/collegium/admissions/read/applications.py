@@ -19,7 +19,6 @@ from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention
 
 TRUE, FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
-FEWEST_TO_ASK = 3  # people whose later rows are all empty
 
 
 @dataclass(frozen=True)
@@ -116,16 +115,20 @@ class Applications:
         first = np.repeat(
             np.minimum.reduceat(self.row, starts), np.diff(starts, append=len(self.row))
         )
-        later = self.row != first
-        if not empty[self.row[later]].all():
-            return self.row
-        if not self.first_row and len(set(self.person[later & ~empty[first]])) >= FEWEST_TO_ASK:
+        later = (self.row != first) & ~empty[first]
+        if self.first_row:
+            return np.where(empty[self.row], first, self.row)
+        several, repeating = (
+            np.count_nonzero(np.bincount(self.person[own]))
+            for own in (later, later & ~empty[self.row])
+        )
+        if several > 1 and repeating <= several / 10:
             readings = {
                 "it holds for all of a person's choices": {"first_row": "applicant"},
                 "it holds for that choice alone": {"first_row": "application"},
             }
-            self.table.ask_column(column, "only each person's first row has a value.", readings)
-        return first if self.first_row else self.row
+            self.table.ask_column(column, "people have a value in only their first row.", readings)
+        return self.row
 
     def lottery_keys(self, score: Floats | None = None) -> tuple[Tickets, Tickets]:
         """Of the people and of the items. They come from names, or else from all that is known

@@ -43,12 +43,16 @@ def groups_of(items: Items, name: str, seats_name: str) -> tuple[Ints, list[str]
     table = cast(Table, items.table)
     with blaming("group"):
         labels = columns.labels(table, column := table.find(name))
-        table.refuse(labels == "", column, "is empty. Give every item a group.")
+        columns.require_filled(table, column, labels == "")
     group, names = pd.factorize(labels)
     with blaming("group_seats"):
         written = seats_in(table, column := table.find(seats_name))
         seats = pd.Series(written).groupby(group).first().to_numpy()
-        table.refuse(np.isnan(seats)[group], column, "needs its group's number of seats.")
+        table.refuse(
+            np.isnan(seats)[group],
+            column,
+            "needs its group's number of seats. For no limit, write a large one.",
+        )
         differs = np.abs(written - seats[group]) > 0
         table.refuse(differs, column, "differs from the seats in an earlier row of that group.")
     return group, list(names), seats.astype(int)

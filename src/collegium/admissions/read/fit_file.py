@@ -8,7 +8,7 @@ import numpy as np
 
 from collegium.admissions.model import draws
 from collegium.admissions.model.features import Subjects
-from collegium.admissions.model.forecast import Outlook, Predictor
+from collegium.admissions.model.forecast import BY_COURSE, Outlook, Predictor
 from collegium.admissions.read.subjects import subjects_of
 from collegium.arrays import Floats
 from collegium.inputs.items import Items
@@ -34,8 +34,16 @@ class Forecast:
 
     @cached_property
     def items(self) -> Items:
-        remedy = f"To forecast a course, give it a row for {self.years[-1]} in the history."
-        return Items("the fit", self.codes, self.names, remedy=remedy, known_labels=self.labels)
+        remedy = (
+            f"To forecast a course, give it a row with seats for {self.years[-1]} in the history."
+        )
+        return Items(
+            f"the forecast for {self.years[-1]}",
+            self.codes,
+            self.names,
+            remedy=remedy,
+            known_labels=self.labels,
+        )
 
     @cached_property
     def draws(self) -> draws.Draws:
@@ -69,7 +77,7 @@ def decode(header: archives.Header, arrays: archives.Arrays) -> tuple[Forecast, 
     ]
     outlook = Outlook._make([*lines, *(arrays[name][()] for name in OTHERS)])
     cutoff, full, groups = arrays["cutoffs"], arrays["full"], outlook.groups
-    by_course: list[Sized] = [names, labels, outlook.level, outlook.floor, groups.T]
+    by_course: list[Sized] = [names, labels, groups.T, *(arrays[name] for name in BY_COURSE)]
     by_course += [part for line in lines for part in (line.mean, line.loadings)]
     sound = (
         {len(one) for one in by_course} == {len(codes)}

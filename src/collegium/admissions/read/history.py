@@ -155,8 +155,20 @@ def _cutoffs(table: Table, column: int, open_values: Sequence[str]) -> tuple[Flo
         )
     shown = words.some(list(map(words.quote, dict.fromkeys(plain[worded]))))
     table.state(f"took {shown} as an unknown cut-off in {{}}", worded)
-    values = columns.quantities(table, column, values)
+    _ask_slip(table, column, columns.quantities(table, column, values))
     return values, np.where(is_open, 0, np.where(np.isnan(values), np.nan, 1))
+
+
+def _ask_slip(table: Table, column: int, values: Floats) -> None:
+    """Such as 3050 for 305, or 30.5."""
+    known = np.sort(values[values > 0])
+    if len(known) < 4:
+        return
+    high, low = known[-1] > 3 * known[-2], known[0] < known[1] / 3 and known[-1] < 10 * known[1]
+    for value in [known[-1]] * bool(high) + [known[0]] * bool(low):
+        if not table.is_real(text := table.cells[np.argmax(values == value), column]):
+            doubt = "lies far from all other cut-offs. If it is a slip, correct it"
+            table.ask_missing(text, [column], doubt, "it is right")
 
 
 def _target(known: Floats, labels: dict[float, str], asked: str | None) -> tuple[float, str]:

@@ -26,7 +26,9 @@ class Chances(TableResult):
 
     @property
     def answer(self) -> Sequence[str]:
-        return show.forecast_wording.of_chances(self._table, self.p_no_place, self.safer)
+        return show.forecast_wording.of_chances(
+            self._table, self.p_no_place, self.safer, self.fit.fitted.sign
+        )
 
     def glance(self) -> DisplayTable:
         return show.forecast_wording.chances_table(self._table)

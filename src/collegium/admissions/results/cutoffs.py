@@ -68,6 +68,7 @@ class Cutoffs(Result):
         return {
             "year": self.year,
             "learnt_from": self.fitted.years[:-1],
+            "moves_by": "ratios" if self.fitted.outlook.log_sign else "points",
             "common_shift_90": forecast_tables.common_shift(self.fitted),
             "courses": with_intervals(self._table),
             "check": self.check and self.check._asdict(),

@@ -44,7 +44,7 @@ def _refusal(entry: Round, outcome: Outcome, application: int) -> str:
     market, taken = outcome.market, outcome.taken
     course, score = market.course[application], market.score[application]
     if not market.seats[course]:
-        return "It has no seats."
+        return f"It has no {'ordinary ' * bool(entry.kinds)}seats."
     waiting = market.score[taken.preferred & (market.course == course)]
     if not entry.sign:
         return f"Full: lost the lottery for its {words.count(market.seats[course], 'seat')}."

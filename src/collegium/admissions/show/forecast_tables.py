@@ -26,17 +26,13 @@ class Check(NamedTuple):
 
 
 def courses(fitted: Forecast) -> pd.DataFrame:
-    outlook, sign = fitted.outlook, fitted.sign
-    low, high = sign * fitted.draws.interval[::sign]
-    centre = sign * outlook.cutoff.mean.clip(outlook.floor, outlook.ceiling)
-    # The draws are in single precision, and good to about a fiftieth of an interval.
-    decimals = max(0, 3 - int(np.floor(np.log10(np.median(high - low) or 1))))
+    sign = fitted.sign
+    # Single precision keeps seven figures, and a cut-off that stays must come back as it was.
+    low, centre, high = np.char.mod("%.6g", sign * fitted.draws.quantiles[::sign] + 0).astype(float)
     table = pd.DataFrame(
         {"item": fitted.codes, "name": fitted.labels, "cutoff": centre, LOW: low, HIGH: high}
     )
-    table = table.round(decimals).assign(
-        p_full=fitted.draws.p_full, last_cutoff=sign * fitted.cutoff[:, -2]
-    )
+    table = table.assign(p_full=fitted.draws.p_full, last_cutoff=sign * fitted.cutoff[:, -2])
     if np.isfinite(fitted.full[:, -1]).any():
         table["real_cutoff"] = sign * fitted.cutoff[:, -1]
         table["real_full"] = pd.Series(fitted.full[:, -1]).astype("boolean")
@@ -55,10 +51,12 @@ def history(fitted: Forecast) -> pd.DataFrame:
 
 
 def common_shift(fitted: Forecast) -> float:
-    """How far either way all cut-offs may move together, nine years in ten."""
+    """How far either way all cut-offs may move together, nine years in ten: in points, or where
+    they move by ratios, as a share."""
     line = fitted.outlook.cutoff
     size = line.sizes[SHIFT] * np.sqrt(fitted.outlook.years_ahead)
-    return float(size * special.stdtrit(line.evidence[SHIFT], 0.95))
+    shift = size * special.stdtrit(line.evidence[SHIFT], 0.95)
+    return float(np.expm1(shift) if fitted.outlook.log_sign else shift)
 
 
 def check(table: pd.DataFrame) -> Check | None:

@@ -13,9 +13,15 @@ ELIGIBLE = "Any other requirement of a course is taken as met."
 
 
 def score_format(table: pd.DataFrame) -> str:
-    """With no more decimals than the intervals deserve."""
-    width = float((table[HIGH] - table[LOW]).median()) if len(table) else 1
-    return f",.{max(0, 1 - int(np.floor(np.log10(width or 1))))}f"
+    """With no more decimals than the narrower intervals deserve."""
+    widths = table[HIGH] - table[LOW]
+    if not widths.any():
+        return ",.2f" if (table["cutoff"] % 1).any() else ",.0f"
+    return f",.{int(np.clip(1 - np.log10(widths[widths > 0].quantile(0.1)) // 1, 0, 6))}f"
+
+
+def _direction(sign: int) -> str:
+    return f"{'Higher' if sign > 0 else 'Lower'} scores are better."
 
 
 def of_cutoffs(table: pd.DataFrame, fitted: Forecast, check: Check | None) -> list[str]:
@@ -26,13 +32,14 @@ def of_cutoffs(table: pd.DataFrame, fitted: Forecast, check: Check | None) -> li
     if len(usual):
         half = ((usual[HIGH] - usual[LOW]) / 2).median()
         opening += f" For one that was full last time, a typical 90% interval is ±{half:{spec}}."
+    shift = format(common_shift(fitted), ".0%" if fitted.outlook.log_sign else spec)
     seen = {
         1: "No change has been seen yet, so this and all the intervals rest on defaults.",
         2: "Only one change has been seen, so this rests mostly on a default.",
     }.get(len(past), f"This rests on {len(past) - 1} changes, and on a default.")
     found = [
-        f"{opening} About {table['p_full'].sum():,.0f} should fill.",
-        f"All may move together, by up to {common_shift(fitted):{spec}} either way in nine years "
+        f"{opening} About {table['p_full'].sum():,.0f} should fill. {_direction(fitted.sign)}",
+        f"All may move together, by up to {shift} either way in nine years "
         f"out of ten. {seen} A change in the exams or the rules can move them further.",
     ]
     if check:
@@ -85,7 +92,7 @@ def cutoffs_table(table: pd.DataFrame, sign: int) -> DisplayTable:
     return _display({"Code": table["item"], "Course": table["name"]}, figures)
 
 
-def of_chances(table: pd.DataFrame, p_no_place: float, safer: pd.DataFrame) -> list[str]:
+def of_chances(table: pd.DataFrame, p_no_place: float, safer: pd.DataFrame, sign: int) -> list[str]:
     best = table.iloc[int(table["p_placed"].argmax())]
     found = [f"Your chance of a place is {words.percent(1 - p_no_place)}."]
     if best["p_placed"] > 0 and len(table) > 1:
@@ -101,7 +108,10 @@ def of_chances(table: pd.DataFrame, p_no_place: float, safer: pd.DataFrame) -> l
             f"A similar course at the end of your list would cut the risk of no place from "
             f"{words.percent(p_no_place)}: {'; '.join(more[:3])}."
         )
-    return [*found, f"You get the first course whose cut-off you clear. {ELIGIBLE}"]
+    return [
+        *found,
+        f"You get the first course whose cut-off you clear. {_direction(sign)} {ELIGIBLE}",
+    ]
 
 
 def chances_table(table: pd.DataFrame) -> DisplayTable:
@@ -136,6 +146,8 @@ def cohort_table(people: pd.DataFrame) -> DisplayTable:
         "First choice": _percents(people["p_first"]),
         "No place": _percents(people["p_no_place"]),
     }
+    for k in np.flatnonzero(people["eligible"] == 0):
+        figures["First choice"][k], figures["No place"][k] = "0%", "100%"
     return _display(
         {"Person": people["person"], "Likeliest course": people["likeliest_name"]}, figures
     )

@@ -78,11 +78,13 @@ def _placed(people: pd.DataFrame, noun: str, plural: str) -> str:
 
 def of_match(facts: Facts) -> list[str]:
     courses = facts.courses
+    offered = courses[courses["seats"] > 0]
     spare = (courses["seats"] - courses["placed"]).clip(lower=0).sum()
     over = (courses["placed"] - courses["seats"]).clip(lower=0).sum()
     summary = (
-        f"{_placed(facts.people, 'applicant', 'applicants')} Full: {courses['full'].sum():,} of "
-        f"{words.count(len(courses), 'course')}, with {words.count(spare, 'seat')} left empty."
+        f"{_placed(facts.people, 'applicant', 'applicants')} Full: {offered['full'].sum():,} of "
+        f"{words.count(len(offered), 'course')} with seats, and {words.count(spare, 'seat')} left "
+        "empty."
         + f" Admitting all who tie for a last seat takes {over:,} more." * bool(over)
         + f" With no eligible choice: {facts.not_eligible:,}." * bool(facts.not_eligible)
     )

@@ -8,7 +8,7 @@ from collegium.errors import InputError, misused, nearest
 from collegium.inputs import cells, years
 from collegium.inputs.files import paths
 from collegium.inputs.reader import assignments, read_table
-from collegium.inputs.tables import YEAR, matches
+from collegium.inputs.tables import YEAR, YEARS, matches
 from collegium.league.options import RankOptions
 from collegium.league.read import measures
 from collegium.league.read.data import Data, Keys, as_gaps, prepare, without_totals
@@ -46,7 +46,7 @@ def read(options: RankOptions) -> tuple[Data, list[str], tuple[Path, ...]]:
         table = years.stacked(
             {label: without_totals(one, measure, by) for label, one in each.items()}
         )
-        by, sources = by._replace(year=YEAR), paths(*each.values())
+        by, sources = by._replace(year=YEARS), paths(*each.values())
     else:
         table = without_totals(read_table(options.table, (), options), measure, by)
         sources = paths(table)

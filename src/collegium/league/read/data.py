@@ -11,7 +11,7 @@ from collegium import words
 from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, LimitError, misused
 from collegium.inputs import columns, keys, totals
-from collegium.inputs.tables import YEAR, Table, distinct
+from collegium.inputs.tables import YEARS, Table, distinct
 from collegium.inputs.years import without_year
 from collegium.league.model import gaps
 from collegium.league.model.hierarchy import Year, distinct_rows
@@ -99,7 +99,7 @@ def prepare(table: Table, measure: Measure, by: Keys, adjust: Sequence[str]) -> 
     elif type(rows) is Estimates:
         raise misused("sum_rows", "adds counts, so it does not apply to estimates or indicators.")
     kept = reasons == ""
-    table.state("could not use {}", ~kept, "result" if year == YEAR else "row")
+    table.state("could not use {}", ~kept, "result" if year == YEARS else "row")
 
     times = np.unique(time[kept])
     latest = kept & (time == times.max(initial=-np.inf))
