@@ -129,7 +129,7 @@ def test_a_bad_history_is_refused(history, options, message):
 def test_the_smallest_histories_get_an_answer(values):
     history = pd.DataFrame({"course": "A", "year": 2020 + np.arange(len(values)), "cutoff": values})
     row = cutoffs(history).table.iloc[0]
-    assert row["cutoff_90_low"] < 500 < row["cutoff_90_high"] and 0.05 < row["p_full"]
+    assert row["cutoff_90_low"] < 500 < row["cutoff_90_high"] and row["p_full"] > 0.05
 
 
 def test_chances_count_joint_draws():

@@ -1,36 +1,27 @@
-"""The best allocation without scores, as a minimum-cost flow (Kwanashie and others 2015).
+"""The best allocation without scores, as a flow of least cost (Kwanashie and others 2015).
 
-One unit flows from each person, through a project and its group. The constraints are those of a
-network, so the linear programme's corners are whole. Aims are met in turn: each leaves the set of
-its own optima, which complementary slackness describes as a smaller network.
+One unit flows from each person, through a project and its group. Aims are met in turn: each leaves
+the set of its own optima, in which every arc with a reduced cost keeps its flow.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
 from scipy.sparse import csgraph
 
-from collegium.admissions.model.market import Market
-from collegium.arrays import Flags, Floats, Ints, lowest_whole
+from collegium.admissions.model import flows
+from collegium.admissions.model.flows import Network
+from collegium.admissions.model.market import Market, scrambled
+from collegium.arrays import Flags, Ints
 
 Objective = Literal["total", "worst", "firsts"]
+SOURCE, SINK = 0, 1
 
 
 class Groups(NamedTuple):
     group: Ints  # [course]
     seats: Ints  # [group]
-
-
-class Network(NamedTuple):
-    """The arcs are the applications, the people, the courses and then the groups. Node 0 is the
-    source and node 1 the sink."""
-
-    tail: Ints
-    head: Ints
-    capacity: Ints
-    nodes: int
 
 
 class Allocation(NamedTuple):
@@ -39,24 +30,24 @@ class Allocation(NamedTuple):
 
 
 def allocate(market: Market, groups: Groups, objective: Objective, draw: int) -> Allocation:
-    network, count = _network(market, groups), len(market.person)
-    most = _most_placed(network, network.capacity)
-    low, high = np.zeros_like(network.capacity), network.capacity.copy()
+    network, count = _network(market, groups, draw), len(market.person)
+    others = np.concatenate([np.ones(market.people, int), market.seats, groups.seats])
 
     def within(tier: float) -> Ints:
-        return np.append(market.tier <= tier, network.capacity[count:])
+        return np.append(market.tier <= tier, others)
 
-    if objective == "worst":
-        ends = np.zeros(1), np.array([market.tier.max(initial=0)], float)
-        reached = lambda tier: np.array([_most_placed(network, within(tier[0])) == most])  # noqa: E731
-        high = within(lowest_whole(reached, *ends)[0])
-    balance = np.zeros(network.nodes)
-    balance[:2] = most, -most
-    flow, proven = low, True
-    for aim in _aims(market, objective, draw):
-        if aim[(low < high)[:count]].any():
-            cost = np.append(aim, np.zeros(len(low) - count, int))
-            flow, reduced = _cheapest(network, balance, cost, low, high)
+    def most_placed(tier: float) -> int:
+        return int(csgraph.maximum_flow(network.graph(within(tier)), SOURCE, SINK).flow_value)
+
+    tiers = np.unique(market.tier).tolist()
+    most, supply = most_placed(tiers[-1]), np.zeros(network.nodes, int)
+    supply[[SOURCE, SINK]] = most, -most
+    high = within(tiers[bisect_left(tiers, most, key=most_placed) if objective == "worst" else -1])
+    low, proven = np.zeros_like(high), True
+    aims = (market.tier != one for one in tiers) if objective == "firsts" else [market.tier]
+    for k, aim in enumerate(aims):
+        if k == 0 or not aim[(low < high)[:count]].all():
+            flow, reduced = flows.cheapest(network, supply, np.append(aim, 0 * others), low, high)
             proven &= bool((flow == low)[reduced > 0].all() and (flow == high)[reduced < 0].all())
             low, high = np.where(reduced == 0, low, flow), np.where(reduced == 0, high, flow)
     placed, won = np.full(market.people, -1), np.flatnonzero(flow[:count])
@@ -64,51 +55,18 @@ def allocate(market: Market, groups: Groups, objective: Objective, draw: int) ->
     return Allocation(placed, proven)
 
 
-def _aims(market: Market, objective: Objective, draw: int) -> Iterator[Ints]:
-    """Costs to minimise in turn. The last is random, to choose among equal optima."""
-    if objective == "firsts":
-        yield from (-(market.tier == tier).astype(int) for tier in np.unique(market.tier)[:-1])
-    else:
-        yield market.tier
-    yield (market.application_tickets(draw) >> np.uint64(40)).astype(int) + 1
-
-
-def _network(market: Market, groups: Groups) -> Network:
-    sizes = np.cumsum([2, market.people, len(market.seats), len(groups.seats)])
-    _, person, course, group = np.split(np.arange(sizes[-1]), sizes[:-1])
-    tail = [person[market.person], np.zeros_like(person), course, group]
-    head = [course[market.course], person, group[groups.group], np.ones_like(group)]
-    capacity = [np.ones_like(market.person), np.ones_like(person), market.seats, groups.seats]
-    return Network(np.concatenate(tail), np.concatenate(head), np.concatenate(capacity), sizes[-1])
-
-
-def _most_placed(network: Network, capacity: Ints) -> int:
-    arcs = capacity.astype(np.int32), (network.tail.astype(np.int32), network.head.astype(np.int32))
-    return int(csgraph.maximum_flow(sparse.csr_array(arcs, (network.nodes,) * 2), 0, 1).flow_value)
-
-
-def _cheapest(
-    network: Network, balance: Floats, cost: Ints, low: Ints, high: Ints
-) -> tuple[Ints, Ints]:
-    """The flow on each arc, and its reduced cost."""
-    arcs = np.arange(len(cost))
-    entries = (
-        np.repeat([1, -1], len(arcs)),
-        (np.append(network.tail, network.head), np.tile(arcs, 2)),
-    )
-    incidence, free = sparse.csc_array(entries, (network.nodes, len(arcs))), low < high
-    solved = optimize.linprog(  # type: ignore[call-overload]  # the stubs lack sparse input
-        cost[free],
-        A_eq=incidence[:, free],
-        b_eq=balance - incidence @ np.where(free, 0, low),
-        bounds=np.column_stack([low, high])[free],
-        method="highs-ds",
-    )
-    flow = low.copy()
-    flow[free] = solved.x.round()
-    if (incidence @ flow != balance).any():
-        raise ArithmeticError("the solver's flow is not whole")
-    return flow, cost - incidence.T @ solved.eqlin.marginals.round().astype(int)
+def _network(market: Market, groups: Groups, draw: int) -> Network:
+    """The arcs are the applications, the people, the courses and then the groups. The nodes are
+    numbered by lot, and the search follows their order, so the lot chooses among equal optima."""
+    of_courses = scrambled(market.course_keys ^ np.uint64(draw))
+    of_groups = np.zeros(len(groups.seats), np.uint64)
+    np.maximum.at(of_groups, groups.group, of_courses)
+    tickets = np.concatenate([market.person_tickets(draw), of_courses, of_groups])
+    nodes = 2 + np.argsort(np.argsort(tickets, kind="stable"))
+    person, course, group = np.split(nodes, np.cumsum([market.people, len(market.seats)]))
+    tail = [person[market.person], np.full_like(person, SOURCE), course, group]
+    head = [course[market.course], person, group[groups.group], np.full_like(group, SINK)]
+    return Network(np.concatenate(tail), np.concatenate(head), 2 + len(nodes))
 
 
 def one_more_seat(

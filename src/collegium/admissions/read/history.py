@@ -122,8 +122,10 @@ def read_history(table: Table, layout: Layout, target: str | None, sign: int) ->
 def _cutoffs(table: Table, column: int, open_values: Sequence[str]) -> tuple[Floats, Floats]:
     """[row] the cut-off, and whether the course filled. NaN is unknown."""
     name, (codes, texts) = table.columns[column], distinct(table.cells[:, column])
-    meant, held = set(map(cells.key, open_values)), list(map(cells.key, texts))
-    if absent := [value for value in open_values if cells.key(value) not in held]:
+    meant, held = (
+        [cells.key(one).rstrip(".") or one for one in own] for own in (open_values, texts)
+    )
+    if absent := [one for one, key in zip(open_values, meant, strict=True) if key not in held]:
         table.notes.append(f"{table.name}: no cut-off is {words.some(list(map(repr, absent)))}.")
     is_open = np.array([key in meant for key in held])[codes]
     bare = [found[1] if (found := MARKED.fullmatch(text[:100])) else text for text in texts]

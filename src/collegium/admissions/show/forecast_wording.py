@@ -69,12 +69,13 @@ def _forecasts(table: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _display(names: dict[str, pd.Series], figures: dict[str, list[str]]) -> DisplayTable:
-    frame = pd.DataFrame({name: list(own) for name, own in (names | figures).items()})
+    frame = pd.DataFrame({name: np.asarray(own, object) for name, own in (names | figures).items()})
     return DisplayTable(frame, dict.fromkeys(figures, ""))
 
 
 def _percents(chances: pd.Series) -> list[str]:
-    return ["" if np.isnan(chance) else words.percent(chance) for chance in chances]
+    codes, values = pd.factorize(chances.round(6))
+    return np.array([*map(words.percent, values), ""], object)[codes].tolist()
 
 
 def _scores(scores: pd.Series) -> list[str]:
