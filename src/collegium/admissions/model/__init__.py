@@ -4,7 +4,7 @@ The match (`acceptance`) is deferred acceptance: Gale and Shapley (1962), with t
 seat as in Biró and Kiselgof (2015), "College admissions with stable score-limits". `stability`
 checks its result, and `lottery` repeats it.
 
-The allocation (`allocation`) is a maximum flow of least cost (`flows`): Kwanashie, Irving, Manlove and Sng
+The allocation (`allocation`, `flows`) is a flow of least cost: Kwanashie, Irving, Manlove and Sng
 (2015), "Profile-based optimal matchings in the student/project allocation problem".
 
 The forecast (`forecast`) has three regressions on a course's history (`features`): whether it
