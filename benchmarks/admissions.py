@@ -16,7 +16,8 @@ import pandas as pd
 from benchmarks.common import best_of, collegium, real, run_parts, timed
 from collegium import admissions, words
 from collegium.admissions.model.acceptance import deferred_acceptance
-from collegium.admissions.model.market import Market, scrambled
+from collegium.admissions.model.market import Market
+from collegium.arrays import scrambled
 from tests.admissions.common import (
     CHILE,
     CHILE_HISTORY,

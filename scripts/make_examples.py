@@ -159,9 +159,29 @@ def bids(rng):
     return {"projects.csv": projects, "bids.csv": lists}
 
 
+def judgements(rng):
+    """Eight judges compare thirty essays in pairs. The last one chooses at random."""
+    quality, rows = rng.normal(0, 1.8, 30), []
+    for judge in range(1, 9):
+        for _ in range(50):
+            pair = rng.choice(30, 2, replace=False)
+            seen = quality[pair] * (judge < 8) + rng.gumbel(size=2)
+            rows.append([f"J{judge}", *(f"Essay {k + 1}" for k in pair[np.argsort(-seen)])])
+    return {"judgements.csv": pd.DataFrame(rows, columns=["judge", "better", "worse"])}
+
+
 if __name__ == "__main__":
     tables = {}
-    for make in (applications, degrees, online_courses, exam_results, finalists, cutoffs, bids):
+    for make in (
+        applications,
+        degrees,
+        online_courses,
+        exam_results,
+        finalists,
+        cutoffs,
+        bids,
+        judgements,
+    ):
         tables |= make(np.random.default_rng(1))
     for name, table in tables.items():
         table.to_csv(FOLDER / name, index=False)

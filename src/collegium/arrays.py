@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+Tickets = NDArray[np.uint64]
 Texts = NDArray[np.object_]
 Sparse: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
 
@@ -56,3 +57,12 @@ def positions(owner: Ints) -> Ints:
     """0, 1, 2, ... within each run of a sorted array."""
     sizes = np.bincount(owner)
     return np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
+
+
+def scrambled(keys: Tickets | Ints) -> Tickets:
+    """SplitMix64's one-to-one mixing function (Steele, Lea and Flood 2014). A ticket that is made
+    with it depends on its holder and the draw alone, and not on who else takes part."""
+    mixed = keys.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)))

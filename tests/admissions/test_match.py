@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from collegium import AmbiguityError, InputError, admissions, examples
 from collegium.admissions.model import lottery
 from collegium.admissions.model.acceptance import deferred_acceptance
-from collegium.admissions.model.market import Market, scrambled
+from collegium.admissions.model.market import Market
 from collegium.admissions.model.stability import is_stable
+from collegium.arrays import scrambled
 from tests.admissions.common import (
     CHILE,
     assignments,

@@ -9,10 +9,12 @@ import pandas as pd
 
 from collegium import words
 from collegium.arrays import Flags, Floats, Ints, Texts
+from collegium.errors import InputError
 from collegium.inputs import bands, cells
 from collegium.inputs.tables import Table, distinct
 
 MOSTLY = 0.9
+TRUE, FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 MOST_CODES = 20  # so few numbers can each have an effect of their own, as labels do
 MOST_SERIAL_CODES = 60
 CODE_NAME = re.compile(r"(?i)(?<![a-z])(code|id|zip|postcode|region|type|group)s?$")
@@ -166,3 +168,23 @@ def require_filled(table: Table, column: int, empty: Flags) -> None:
     if empty.any():
         readings = {"it repeats the one above": {"fill_down": [table.columns[column]]}}
         table.ask_column(column, "the cell is empty. Fill in any that is missing.", readings, empty)
+
+
+def flags(table: Table, name: str) -> tuple[Flags, Flags, int]:
+    """From a column of 1 and 0, or from COLUMN:VALUE: the rows that are true, those that are
+    empty, and the column."""
+    heading, _, value = name.rpartition(":")
+    by_value = bool(heading) and not table.among(name)
+    column = table.find(heading if by_value else name)
+    codes, texts = distinct(table.cells[:, column])
+    keys = [cells.key(text) for text in texts]
+    true = {cells.key(one) for one in value.split("|")} if by_value else TRUE
+    empty = np.array([key not in true and cells.is_missing(key) for key in keys])
+    if by_value and not true <= set(keys):
+        held = words.some(list(map(repr, texts)), 8)
+        raise InputError(f"{table.name}: {heading!r} holds {held}, and not {value!r}.")
+    odd = ~empty & [not by_value and key not in TRUE | FALSE for key in keys]
+    example = f"{name}:{texts[int(odd.argmax())]}"
+    remedy = f"is not 1 or 0. Name the value that counts after the column, as in {example!r}."
+    table.refuse(odd[codes], column, remedy)
+    return np.array([key in true for key in keys])[codes], empty[codes], column

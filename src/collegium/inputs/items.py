@@ -20,7 +20,7 @@ from collegium.inputs.reader import read_table
 from collegium.inputs.tables import PLAIN, Table, matches
 from collegium.mentions import mention
 
-MOST_ITEMS = 10_000
+MOST_ITEMS, MOST_READ = 10_000, 50_000  # only a ranking takes more than the first
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Items:
     table: Table | None = None  # a row for each, where they come from one
 
     def __post_init__(self) -> None:
-        require_few(self.source, len(self.codes))
+        require_few(self.source, len(self.codes), MOST_READ)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -116,10 +116,10 @@ class Items:
         ]
 
 
-def require_few(source: str, count: int) -> None:
-    if count > MOST_ITEMS:
+def require_few(source: str, count: int, most: int = MOST_ITEMS) -> None:
+    if count > most:
         raise LimitError(
-            f"{source} has {count:,} different items, and the limit is {MOST_ITEMS:,}. "
+            f"{source} has {count:,} different items, and the limit is {most:,}. "
             "Check that only columns of choices are named, or combine rare items."
         )
 
@@ -129,7 +129,7 @@ def read_items(source: Source, options: TableOptions = PLAIN, wanted: Sequence[s
     table = read_table(source, ["name", *wanted], options)
     # An unnamed first column is the row number that R and pandas write.
     first, *others = [k for k, column in enumerate(table.columns) if column] or [0]
-    require_few(table.name, len(table.cells))
+    require_few(table.name, len(table.cells), MOST_READ)
     # Nobody chooses a total, so a row that only may be one can stay.
     with held():
         values = np.column_stack([table.parse_numbers(k)[0] for k in others or [first]])

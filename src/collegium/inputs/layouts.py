@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from collegium import words
-from collegium.arrays import Floats, Ints
+from collegium.arrays import Floats, Ints, Texts
 from collegium.errors import InputError
 from collegium.inputs import cells, fillers, surveys
 from collegium.inputs.columns import names as read_names
 from collegium.inputs.columns import require_filled, spellings
-from collegium.inputs.items import Items, require_few
+from collegium.inputs.items import MOST_READ, Items, require_few
 from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention
 
@@ -53,9 +53,9 @@ def from_choices(table: Table, patterns: Sequence[str], items: Items | None) -> 
         and not (items and items.find(texts[0]) is not None)
     ):
         parts = surveys.split(table, columns[0])
-        items, found = _identify(parts, list(range(len(parts.columns))), items)
+        items, found = identify(parts, list(range(len(parts.columns))), items)
     else:
-        items, found = _identify(table, columns, items)
+        items, found = identify(table, columns, items)
     owner, rank = np.nonzero(found >= 0)
     return Mentions(items, table, owner, rank + 1.0, found[owner, rank])
 
@@ -113,7 +113,7 @@ def from_rows(table: Table, person: str, rank: str, item: str, items: Items | No
         )
     owner, names = read_names(table, who, once=True)
     require_filled(table, who, (names == "")[owner])
-    items, found = _identify(table, [what], items, owner)
+    items, found = identify(table, [what], items, owner)
     ranks, chosen = _ranks(table, place), found[:, 0] >= 0
     table.refuse(chosen & (ranks == 0), place, _ZERO)
     table.state("left out {} with an item but no rank", chosen & ~(ranks > 0))
@@ -189,7 +189,14 @@ def _in_order(table: Table, pattern: str) -> list[int]:
     return ordered
 
 
-def _identify(
+def items_named(table: Table, written: Texts) -> Items:
+    found = set(pd.unique(written.ravel())) - {""}
+    require_few(table.name, len(found), MOST_READ)
+    names = sorted(found, key=lambda name: (cells.natural(name), name))
+    return Items(table.name, names, names)
+
+
+def identify(
     table: Table, at: list[int], items: Items | None, owner: Ints | None = None
 ) -> tuple[Items, Ints]:
     """The item in each cell of these columns, or -1. Without `items`, the cells define them.
@@ -198,12 +205,13 @@ def _identify(
     codes, texts = distinct(written)
     blank, sought = fillers.find(table, at, codes, texts, items, owner), texts
     if items is None:
-        require_few(table.name, len({cells.key(text) for text in np.array(texts, object)[~blank]}))
-        usual = spellings(table, at, set(np.array(texts, object)[blank]))
-        names = sorted(
-            set(pd.unique(usual.ravel())) - {""}, key=lambda name: (cells.natural(name), name)
+        require_few(
+            table.name,
+            len({cells.key(text) for text in np.array(texts, object)[~blank]}),
+            MOST_READ,
         )
-        items = Items(table.name, names, names)
+        usual = spellings(table, at, set(np.array(texts, object)[blank]))
+        items = items_named(table, usual)
         fillers.ask_slips(table, at, usual)
         sought = usual.ravel()[pd.Series(codes.ravel()).drop_duplicates().index].tolist()
     found = [None if gone else items.find(text) for text, gone in zip(sought, blank, strict=True)]

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from collegium.arrays import Flags, Floats, Ints, positions
+from collegium.arrays import Ints, Tickets, positions, scrambled
 from collegium.asking import together
 from collegium.errors import InputError, LimitError, blaming
 from collegium.inputs import cells, layouts, sums, totals
 from collegium.inputs.files import File, Source, paths
-from collegium.inputs.items import Items, read_items
+from collegium.inputs.items import Items, read_items, require_few
 from collegium.inputs.layouts import Mentions
 from collegium.inputs.likely import likely_layout
 from collegium.inputs.options import ItemOptions, ListOptions
@@ -138,8 +138,8 @@ def read_people(
     return table, None
 
 
-def require_few_lists(name: str, count: float, longest: int) -> None:
-    if count > MOST_LISTS or longest > LONGEST_LIST or count * longest > MOST_CHOICES:
+def require_few_lists(name: str, count: float, longest: int, is_padded: bool = True) -> None:
+    if count > MOST_LISTS or longest > LONGEST_LIST or is_padded * count * longest > MOST_CHOICES:
         raise LimitError(
             f"{name} has {count:,.0f} lists of up to {longest:,} choices. The limits are "
             f"{MOST_LISTS:,} lists, {LONGEST_LIST:,} choices in a list, and {MOST_CHOICES:,} for "
@@ -216,33 +216,58 @@ def _translate(declared: Items, items: Items, used: Ints) -> Ints:
     raise InputError(f"{declared.source}: item {absent[0]!r} {items.unknown(absent[0])}")
 
 
+def ordered(mentions: Mentions) -> tuple[Ints, Ints, Ints, Ints]:
+    """[mention] its owner, its rank, its item, and its place in `mentions`: list by list, best
+    first, and with no item twice. Ranks count from 1 without gaps, and tied ones are equal."""
+    owners = mentions.owners
+    if not len(mentions.owner):
+        raise InputError(f"{owners.name} has no choice in any list.")
+    tier = np.unique(mentions.rank).searchsorted(mentions.rank)
+    order = np.argsort(mentions.owner * (tier.max() + 1) + tier, kind="stable")
+    owner, keys = (
+        mentions.owner[order],
+        mentions.owner[order] * len(mentions.items) + mentions.item[order],
+    )
+    by_key, repeat = np.argsort(keys, kind="stable"), np.zeros(len(keys), bool)
+    repeat[by_key[1:][np.diff(keys[by_key]) == 0]] = True
+    gap = mentions.rank[order] > positions(owner) + 1
+    owners.note(
+        "kept only the first place of a repeated item in {}", np.unique(owner[repeat]), "list"
+    )
+    owners.note("closed a gap in {}", np.unique(owner[gap]), "list")
+
+    order, owner = order[~repeat], owner[~repeat]
+    place, steps = positions(owner), np.cumsum(np.diff(tier[order], prepend=-1) != 0)
+    require_few_lists(owners.name, len(owners.rows), int(place.max()) + 1, is_padded=False)
+    return owner, steps - steps[np.arange(len(place)) - place] + 1, mentions.item[order], order
+
+
+def tie_sizes(owner: Ints, rank: Ints) -> Ints:
+    """[mention] how many share its rank in its list."""
+    tie = np.cumsum((np.diff(owner, prepend=-1) != 0) | (np.diff(rank, prepend=0) != 0))
+    return np.bincount(tie).take(tie)
+
+
 def _repair(mentions: Mentions) -> RankedLists:
+    """A tie of all the items left only says that the list ends. Other ties are broken by lot."""
     items, owners = mentions.items, mentions.owners
-    order = np.lexsort((mentions.rank, mentions.owner))
-    owner, rank, item = mentions.owner[order], mentions.rank[order], mentions.item[order]
-
-    def lists_with(mention: Flags) -> Flags:
-        return np.bincount(owner[mention], minlength=len(owners.rows)) > 0
-
-    gap = rank > positions(owner) + 1
-    repeat = np.ones(len(owner), bool)
-    repeat[np.unique(owner * len(items) + item, return_index=True)[1]] = False
-    gapped, repeated = lists_with(gap & ~_tied(owner, rank)), lists_with(repeat)
-    owner, rank, item = owner[~repeat], rank[~repeat], item[~repeat]
-
-    tied = _tied(owner, rank)
-    first_tie = np.full(len(owners.rows), np.inf)
-    np.minimum.at(first_tie, owner[tied], rank[tied])
-    kept = rank < first_tie[owner]
-    filled = lists_with(kept)
-    owners.note("kept only the first place of a repeated item in {}", repeated, "list")
-    owners.note("closed a gap in {}", gapped, "list")
-    owners.state("ended {} at the first tie", np.isfinite(first_tie), "list")
+    require_few(items.source, len(items))
+    owner, rank, item, _ = ordered(mentions)
+    if (tied := tie_sizes(owner, rank) > 1).any():
+        lengths = np.bincount(owner)
+        is_rest = (
+            tied & (lengths[owner] == len(items)) & (rank == rank[lengths.cumsum() - 1][owner])
+        )
+        owners.note("ended {} at a tie of all the items left", np.unique(owner[is_rest]), "list")
+        owners.state("broke ties by lot in {}", np.unique(owner[tied & ~is_rest]), "list")
+        owner, rank, item = owner[~is_rest], rank[~is_rest], item[~is_rest]
+        item = item[np.lexsort((_tickets(owner, rank, item), rank, owner))]
+    filled = np.bincount(owner, minlength=len(owners.rows)) > 0
     owners.state("left out {}", ~filled, "empty list")
     if not filled.any():
-        raise InputError(f"{owners.name} has no list with an untied first choice.")
+        raise InputError(f"{owners.name} has no list that puts one item above another.")
 
-    owner, item = (np.cumsum(filled) - 1)[owner[kept]], item[kept]
+    owner = (np.cumsum(filled) - 1)[owner]
     position = positions(owner)
     require_few_lists(owners.name, filled.sum(), int(position.max()) + 1)
     choices = np.full((filled.sum(), position.max() + 1), -1, np.int16)
@@ -250,9 +275,9 @@ def _repair(mentions: Mentions) -> RankedLists:
     return RankedLists(choices, items, owners.take(filled))
 
 
-def _tied(owner: Ints, rank: Floats) -> Flags:
-    tied = np.zeros(len(owner), bool)
-    same = (owner[1:] == owner[:-1]) & (rank[1:] == rank[:-1])
-    tied[1:] |= same
-    tied[:-1] |= same
-    return tied
+def _tickets(owner: Ints, rank: Ints, item: Ints) -> Tickets:
+    """[mention] from what its list holds and which copy of it this is, and not from its row."""
+    content = np.zeros(owner.max(initial=0) + 1, np.uint64)
+    np.add.at(content, owner, scrambled(item * (LONGEST_LIST + 1) + rank))
+    copy = pd.Series(content).groupby(content).cumcount().to_numpy(np.uint64)
+    return scrambled(scrambled(content ^ copy)[owner] ^ item.astype(np.uint64))

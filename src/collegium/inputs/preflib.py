@@ -9,7 +9,7 @@ from collegium import words
 from collegium.arrays import Ints
 from collegium.errors import InputError
 from collegium.inputs.files import File, require_size
-from collegium.inputs.items import Items, require_few
+from collegium.inputs.items import MOST_READ, Items, require_few
 from collegium.inputs.workbooks import is_workbook
 
 MOST_BYTES = 50_000_000
@@ -117,7 +117,7 @@ def _current_header(name: str, lines: Lines) -> Header:
     if size is None and not names:
         raise InputError(f"{name} lacks the header line '# NUMBER ALTERNATIVES: n'. Add it.")
     if size is not None and len(names) < size:
-        require_few(name, size)
+        require_few(name, size, MOST_READ)
         first = 0 if 0 in names else 1
         names = dict.fromkeys(range(first, first + size), "") | names
     return names, voters, [(number, line) for number, line in lines if not line.startswith("#")]

@@ -2,6 +2,7 @@ from .api.clustering import cluster as cluster
 from .api.forecasts import demand as demand
 from .api.forecasts import suggest as suggest
 from .api.learning import learn as learn
+from .api.ranking import rank as rank
 from .api.reuse import assign as assign
 from .api.reuse import load as load
 from .api.reuse import score as score
@@ -11,6 +12,7 @@ from .results.clustering import Clustering as Clustering
 from .results.demand import Demand as Demand
 from .results.fit import Fit as Fit
 from .results.predictor import Predictor as Predictor
+from .results.ranking import Ranking as Ranking
 from .results.score import Score as Score
 from .results.simulation import Simulation as Simulation
 from .results.suggestions import Suggestions as Suggestions

@@ -1,11 +1,12 @@
 """The options of clustering and learning, and of putting a fit to work."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from collegium.inputs.options import SMALLEST, ItemOptions, ListOptions
-from collegium.options import MODEL, Names, Options, option, required
+from collegium.options import MODEL, READING, Names, Options, option, required
 from collegium.report.files import PathLike
 from collegium.runs.options import PROGRESS, RESUME, SCHEDULER, SEED, WORKERS, Progress
 
@@ -15,8 +16,11 @@ if TYPE_CHECKING:
 
 _LISTS = "Lists", "A table or PrefLib file of ranked lists."
 _FIT, _LEARNED = ("Fit", "A fit saved by cluster or learn."), ("Fit", "A fit saved by learn.")
+_of_pairs = partial(option, "column", layouts=["pairs"])
 _ID = option("column", "Applicant's identifier",
     "A column to copy beside each list's result.", rare=True)
+_TOP_TWO = option("flag", "First and second choices",
+    "Lists of two are what they seem, and not winners and losers.", group=READING, rare=True)
 _COUNT = ["--count", "-n"]
 
 
@@ -28,6 +32,7 @@ class ClusterOptions(ItemOptions, command="preferences cluster"):
     describe: Names = option("columns", "Describe each family by",
         "A column to summarise by family, such as sex or entry score.")
     id: str | None = _ID
+    top_two: bool = _TOP_TWO
     detail: float = option("number", "Detail",
         "Above 1 gives more and smaller families.", 1.0, between=(0.1, 20), rare=True)
     model: Literal["generalized", "mallows"] = option("choice", "Model",
@@ -62,6 +67,9 @@ class LearnOptions(ItemOptions, command="preferences learn"):
         "Columns about applicants. Use only those known before they apply.", group=MODEL)
     item_using: Names = option("texts", "Attributes of the items",
         "Columns of the items' table, through which similar items inform each other.", group=MODEL)
+    earlier: "Source | Sequence[Source]" = option("files", "Earlier years",
+        "An earlier year's lists, in the same layout, to show how demand drifts.", rare=True)
+    top_two: bool = _TOP_TWO
     model: Literal["context", "plackett-luce"] = option("choice", "Model",
         "Plackett-Luce has one strength for each item, and no context.", "context", rare=True)
     smallest: int = SMALLEST
@@ -70,6 +78,30 @@ class LearnOptions(ItemOptions, command="preferences learn"):
     save: PathLike | None = option("output", "Save",
         "Save the fit, for suggest, demand, score, simulate and report.")
     resume: bool = RESUME
+    progress: Progress = PROGRESS
+
+
+class RankOptions(ItemOptions, command="preferences rank"):
+    """Put items in one order, from judgements of pairs or from ranked lists."""
+
+    lists: "Source" = required("file", "Pairs or lists",
+        "A table with a row for each pair, or a table or PrefLib file of ranked lists.")
+    _: KW_ONLY
+    winner: str | None = _of_pairs("Winner",
+        "With a row for each pair: the item chosen.", needed=True)
+    loser: str | None = _of_pairs("Loser",
+        "With a row for each pair: the other item.", needed=True)
+    tie: str | None = _of_pairs("Tie",
+        "With a row for each pair: 1 for a draw. Write COLUMN:VALUE for any other mark.")
+    judge: str | None = option("column", "Judge", "Who judged each pair or list.")
+    subsets: bool = option("flag", "Lists of subsets",
+        "Each list ranks only the items that its judge saw. By default, the rest are below them.")
+    top_two: bool = _TOP_TWO
+    compare: Names = option("texts", "Compare",
+        "Items to compare with each other, by code or name.", group=MODEL)
+    smallest: int = SMALLEST
+    seed: int = SEED
+    workers: int | None = WORKERS
     progress: Progress = PROGRESS
 
 
@@ -85,7 +117,7 @@ class SuggestOptions(Options, command="preferences suggest"):
         "How many to give.", 10, between=(1, 10_000), flags=_COUNT)
 
 
-class DemandOptions(ListOptions, command="preferences demand"):
+class DemandOptions(ItemOptions, command="preferences demand"):
     """Forecast each course's first choices, mentions and rivals, and the effect of a closure."""
 
     fit: "FitSource" = required("file", *_LEARNED)
@@ -93,6 +125,11 @@ class DemandOptions(ListOptions, command="preferences demand"):
         "A row for each applicant to forecast for. By default, a cohort like the fitted one.",
         rare=True)
     _: KW_ONLY
+    items: "Source | None" = option("file", "Next year's items",
+        "A table of the items that will be on offer, with their seats and attributes.", rare=True)
+    drift: float | None = option("number", "Drift",
+        "The standard deviation of the yearly change in a course's log share of first choices. By "
+        "default it is the fit's, and 0 is for more of the same cohort.", between=(0, 3), rare=True)
     close: Names = option("texts", "Courses to close",
         "An item to close, by its code or name.", group=MODEL)
     count: int | None = option("number", "Applicants to expect",

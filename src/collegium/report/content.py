@@ -94,3 +94,17 @@ def cell_values(values: pd.Series[Any]) -> list[Any]:
     return (
         values.astype(object).where(values.notna(), None) if values.hasnans else values
     ).tolist()
+
+
+def with_intervals(table: pd.DataFrame) -> pd.DataFrame:
+    """For JSON, where the columns x_low and x_high are one pair, x."""
+    columns: dict[str, Any] = {}
+    for name, values in table.items():
+        if (stem := str(name).removesuffix("_low")) != name:
+            ends = zip(cell_values(values), cell_values(table[f"{stem}_high"]), strict=True)
+            columns[stem] = pd.Series(
+                [None if a is None else [a, b] for a, b in ends], table.index, object
+            )
+        elif not stem.endswith("_high"):
+            columns[stem] = values
+    return pd.DataFrame(columns)

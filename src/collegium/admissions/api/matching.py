@@ -7,7 +7,7 @@ import pandas as pd
 
 from collegium.admissions.api.people import how_named, read_placing
 from collegium.admissions.model import lottery, outcome
-from collegium.admissions.model.market import Market, scrambled, with_reserves
+from collegium.admissions.model.market import Market, with_reserves
 from collegium.admissions.model.outcome import Outcome
 from collegium.admissions.options import MatchOptions
 from collegium.admissions.read.courses import changed_seats
@@ -17,7 +17,7 @@ from collegium.admissions.results.people import People
 from collegium.admissions.show import tables
 from collegium.admissions.show.explanation import explain
 from collegium.admissions.show.facts import Explanation, Facts, Offers
-from collegium.arrays import Floats, Ints
+from collegium.arrays import Floats, Ints, scrambled
 from collegium.asking import together
 from collegium.errors import blaming, misused
 from collegium.inputs.reader import assignments

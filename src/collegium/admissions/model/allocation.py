@@ -12,8 +12,8 @@ from scipy.sparse import csgraph
 
 from collegium.admissions.model import flows
 from collegium.admissions.model.flows import Network
-from collegium.admissions.model.market import Market, scrambled
-from collegium.arrays import Flags, Ints
+from collegium.admissions.model.market import Market
+from collegium.arrays import Flags, Ints, scrambled
 
 Objective = Literal["total", "worst", "firsts"]
 SOURCE, SINK = 0, 1

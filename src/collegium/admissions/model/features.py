@@ -6,20 +6,8 @@ import numpy as np
 from scipy import special
 
 from collegium.admissions.model.scales import Scale
-from collegium.arrays import Flags, Floats, Ints, Sparse
-
-
-class Subjects(NamedTuple):
-    subject: Ints  # [course] shared by those of the same title
-    likeness: Sparse  # [subject, subject] from 0 to 1
-
-    def mean_of_others(self, values: Floats) -> Floats:
-        """[course] of the known values, weighted by likeness and shrunk towards 0."""
-        total, weight = (
-            (self.likeness @ np.bincount(self.subject, own))[self.subject] - own
-            for own in (np.nan_to_num(values), np.isfinite(values))
-        )
-        return np.asarray(total / (weight + 1))
+from collegium.arrays import Flags, Floats, Ints
+from collegium.titles import Subjects
 
 
 class History(NamedTuple):

@@ -3,11 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from collegium.arrays import Flags, Floats, Ints
-
-Tickets = NDArray[np.uint64]
+from collegium.arrays import Flags, Floats, Ints, Tickets, scrambled
 
 
 class Market(NamedTuple):
@@ -45,15 +42,6 @@ class Market(NamedTuple):
 
     def application_tickets(self, draw: int) -> Tickets:
         return scrambled(self.person_tickets(draw)[self.person] ^ self.course_keys[self.course])
-
-
-def scrambled(keys: Tickets) -> Tickets:
-    """SplitMix64's one-to-one mixing function (Steele, Lea and Flood 2014). A ticket that is made
-    with it depends on its holder and the draw alone, and not on who else takes part."""
-    keys = keys + np.uint64(0x9E3779B97F4A7C15)
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
 
 
 def with_reserves(market: Market, seats: Ints, entitled: Flags) -> tuple[Market, Ints]:

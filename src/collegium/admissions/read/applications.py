@@ -6,19 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from collegium import words
-from collegium.admissions.model.market import Tickets, scrambled
-from collegium.arrays import Flags, Floats, Ints, Texts, positions
-from collegium.errors import InputError, LimitError, misused, nearest
+from collegium.arrays import Flags, Floats, Ints, Texts, Tickets, positions, scrambled
+from collegium.errors import InputError, misused, nearest
 from collegium.inputs import cells, columns
 from collegium.inputs.files import paths
-from collegium.inputs.items import Items
+from collegium.inputs.items import Items, require_few
 from collegium.inputs.layouts import Mentions
-from collegium.inputs.lists import LONGEST_LIST, MOST_LISTS
+from collegium.inputs.lists import ordered
 from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention
-
-TRUE, FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 
 @dataclass(frozen=True)
@@ -67,22 +63,9 @@ class Applications:
         return values[self._rows(column, np.isnan(values))]
 
     def flags(self, name: str) -> Flags:
-        """[application] from a column of 1 and 0, or from COLUMN:VALUE."""
-        heading, _, value = name.rpartition(":")
-        by_value = bool(heading) and not self.table.among(name)
-        column = self.table.find(heading if by_value else name)
-        codes, texts = distinct(self.table.cells[:, column])
-        keys = [cells.key(text) for text in texts]
-        true = {cells.key(one) for one in value.split("|")} if by_value else TRUE
-        empty = np.array([key not in true and cells.is_missing(key) for key in keys])
-        if by_value and not true <= set(keys):
-            held = words.some(list(map(repr, texts)), 8)
-            raise InputError(f"{self.table.name}: {heading!r} holds {held}, and not {value!r}.")
-        odd = ~empty & [not by_value and key not in TRUE | FALSE for key in keys]
-        example = f"{name}:{texts[int(odd.argmax())]}"
-        remedy = f"is not 1 or 0. Name the value that counts after the column, as in {example!r}."
-        self.table.refuse(odd[codes], column, remedy)
-        return np.array([key in true for key in keys])[codes][self._rows(column, empty[codes])]
+        """[application]"""
+        found, empty, column = columns.flags(self.table, name)
+        return found[self._rows(column, empty)]
 
     def offers(self, name: str) -> Ints:
         """[person] the item that was really offered, or -1."""
@@ -105,7 +88,10 @@ class Applications:
         return np.array([-1 if k is None else k for k in items])[codes]
 
     def _holds_flags(self, column: int) -> bool:
-        return set(map(cells.key, set(self.table.cells[:, column]))) <= TRUE | FALSE | cells.MISSING
+        return (
+            set(map(cells.key, set(self.table.cells[:, column])))
+            <= columns.TRUE | columns.FALSE | cells.MISSING
+        )
 
     def _rows(self, column: int, empty: Flags) -> Ints:
         """[application] the row with its value. People often write their own only once."""
@@ -161,33 +147,15 @@ def applications_of(
 ) -> Applications:
     """`identifier` is the column that names people."""
     items, owners = mentions.items, mentions.owners
-    if not len(mentions.owner):
-        raise InputError(f"{owners.name} has no choice in any list.")
-    table = mentions.table or owners
-    rows = mentions.owner if mentions.row is None else mentions.row
-    tier = np.unique(mentions.rank).searchsorted(mentions.rank)
-    order = np.argsort(mentions.owner * (tier.max() + 1) + tier, kind="stable")
-    repeat = pd.Series(mentions.owner[order] * len(items) + mentions.item[order]).duplicated()
-    table.note("kept only the first place of a repeated item in {}", np.unique(rows[order[repeat]]))
-    order = order[~repeat]
-    person, written = mentions.owner[order], mentions.rank[order]
-    place = positions(person)
-    if len(owners.rows) > MOST_LISTS or place.max() >= LONGEST_LIST:
-        raise LimitError(
-            f"{owners.name} is over the limit of {MOST_LISTS:,} lists, or of {LONGEST_LIST} "
-            "choices in a list."
-        )
-    steps = np.cumsum(np.diff(written, prepend=0) != 0)
-    rank = steps - steps[np.arange(len(place)) - place] + 1
-    owners.note("counted the ranks without gaps in {}", np.unique(person[rank != written]), "list")
-
+    require_few(items.source, len(items))
+    person, rank, item, order = ordered(mentions)
+    table, row = mentions.table or owners, person if mentions.row is None else mentions.row[order]
     if identifier:
         names = owners.cells[:, (column := owners.find(identifier))]
         owners.refuse(names == "", column, "is empty. Give everybody an identifier.")
         names = names if mentions.table else np.array(list(map(cells.tidy, names)), object)
     else:
         names = np.array(list(map(str, owners.rows.tolist())), object)
-    item, row = mentions.item[order], rows[order]
     return Applications(
         items, owners, names, bool(identifier), person, rank, item, table, row, first_row
     )

@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from collegium.admissions.model import draws
-from collegium.admissions.model.features import Subjects
 from collegium.admissions.model.forecast import BY_COURSE, Outlook, Predictor
-from collegium.admissions.read.subjects import subjects_of
 from collegium.arrays import Floats
 from collegium.inputs.items import Items
 from collegium.runs import archives
+from collegium.titles import Subjects, subjects_of
 
 KIND = archives.Kind("collegium admissions cut-offs", 1)
 PREDICTORS, OTHERS = Outlook._fields[:3], Outlook._fields[3:]

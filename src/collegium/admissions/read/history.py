@@ -11,13 +11,13 @@ import pandas as pd
 from collegium import words
 from collegium.admissions.model.features import History
 from collegium.admissions.read.courses import seats_in
-from collegium.admissions.read.subjects import subjects_of
 from collegium.arrays import Flags, Floats, Ints, Texts
 from collegium.errors import InputError, misused
 from collegium.inputs import cells, columns, keys, totals
 from collegium.inputs.items import Items, require_few
 from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention
+from collegium.titles import subjects_of
 
 MARKED = re.compile(r"[*#†‡^ ]*(-?[\d.,][\d., ]*?%?)[*#†‡^ ]*")
 MOST_AHEAD = 5

@@ -8,8 +8,8 @@ import pandas as pd
 from collegium import words
 from collegium.admissions import show
 from collegium.admissions.results.cutoffs import Cutoffs
-from collegium.admissions.show.forecast_tables import with_intervals
 from collegium.report.blocks import Chart, DisplayTable, Sections
+from collegium.report.content import with_intervals
 from collegium.report.result import TableResult
 
 

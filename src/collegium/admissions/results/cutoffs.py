@@ -10,8 +10,9 @@ from collegium.admissions import show
 from collegium.admissions.read import fit_file
 from collegium.admissions.read.fit_file import Forecast
 from collegium.admissions.show import forecast_tables
-from collegium.admissions.show.forecast_tables import Check, with_intervals
+from collegium.admissions.show.forecast_tables import Check
 from collegium.report.blocks import Chart, DisplayTable, Sections
+from collegium.report.content import with_intervals
 from collegium.report.files import PathLike, check_output, write_whole
 from collegium.report.result import Result
 

@@ -79,9 +79,3 @@ def check(table: pd.DataFrame) -> Check | None:
         float(table["p_full"][known].sum()),
         int(real.notna().sum()),
     )
-
-
-def with_intervals(table: pd.DataFrame) -> pd.DataFrame:
-    """For JSON, where an interval is a pair."""
-    pairs = pd.Series(table[[LOW, HIGH]].to_numpy().tolist(), table.index, object)
-    return table.assign(**{LOW: pairs}).drop(columns=HIGH).rename(columns={LOW: "cutoff_90"})

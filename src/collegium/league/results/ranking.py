@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from collegium.league import show
 from collegium.league.read.data import Data
 from collegium.mentions import mention
 from collegium.report.blocks import Block, Chart, DisplayTable
-from collegium.report.content import cell_values
+from collegium.report.content import records, with_intervals
 from collegium.report.result import Result
 
 ALL_PAIRS_UP_TO, MOST_COMPARED = 30, 100
@@ -144,24 +144,14 @@ class Ranking(Result):
         return {"Ranks": self.table} | {name: one for name, one in others.items() if len(one)}
 
     def fields(self) -> dict[str, Any]:
-        table, columns = self._own, {}
-        for name in table.columns:
-            if name.endswith("_low"):
-                stem = name.removesuffix("_low")
-                ends = zip(
-                    cell_values(table[name]), cell_values(table[f"{stem}_high"]), strict=True
-                )
-                columns[stem] = [None if low is None else [low, high] for low, high in ends]
-            elif not name.endswith("_high"):
-                columns[name] = cell_values(table[name])
-        columns |= {str(name): cell_values(values) for name, values in self._carried.items()}
+        pairs = zip(
+            records(with_intervals(self._own)), records(self._carried) or repeat({}), strict=False
+        )
         return {
             "measure": self.data.label,
             "years": self.data.year_labels,
             "top_k": self.top,
-            "units": [
-                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-            ],
+            "units": [own | carried for own, carried in pairs],
             "not_ranked": self.not_ranked,
             "comparisons": self.comparisons,
         }

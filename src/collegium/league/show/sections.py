@@ -15,30 +15,26 @@ from collegium.league.model.posterior import Posterior
 from collegium.league.model.ranks import MOST_EXACT
 from collegium.league.read.data import Data
 from collegium.league.show import charts, wording
+from collegium.report import ranks as rank_chart
 from collegium.report.blocks import Block, DisplayTable, Figure, Finder
 
 
 def finder(
     table: pd.DataFrame, data: Data, highlighted: list[int], comparing: Mapping[str, Any]
 ) -> Finder:
-    rows = charts.points_of(table).assign(
+    rows = rank_chart.points_of(table).assign(
         code=table["name"], about=wording.summaries(table, data, len(table))
     )
     return Finder(rows, highlighted, comparing, wording.beating(table))
 
 
 def ranks(table: pd.DataFrame, data: Data, highlighted: list[int]) -> list[Block]:
-    caption = (
-        "A point is the expected rank, and 1 is best. Triangles have over a 90% chance of being in "
-        "the better half (above, in blue) or in the worse half (below, in orange)."
-    )
+    caption = rank_chart.caption(len(table))
     if "key_weight" in table:
         caption = (
             "A point is the mean rank over plausible weights. Triangles stay in their half under "
             "90% of them."
         )
-    if len(table) > charts.MOST_INTERVALS:
-        caption += " Neighbours share a column, which spans all of their intervals."
     return [Figure(charts.intervals(table, data, highlighted, "ranks"), caption)]
 
 
@@ -152,7 +148,7 @@ def spread(
         data.label,
         size_title,
         wording.number_format(table, data),
-        charts.chosen(charts.points_of(table), highlighted),
+        rank_chart.chosen(rank_chart.points_of(table), highlighted),
     )
     caption = "Raw results. Orange points lie outside the 95% limits that allow for real spread."
     if count > charts.MOST_POINTS:

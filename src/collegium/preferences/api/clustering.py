@@ -16,7 +16,7 @@ from collegium.preferences.model.mixture.gibbs import MixtureProblem
 from collegium.preferences.model.mixture.prior import default_prior
 from collegium.preferences.options import ClusterOptions
 from collegium.preferences.read import withholding
-from collegium.preferences.read.lists import as_arrays, identify
+from collegium.preferences.read.lists import as_arrays, identify, require_no_pairs
 from collegium.preferences.read.mixture_file import Mixture
 from collegium.preferences.read.summary import Family, Settings, Summary
 from collegium.preferences.results.assignments import Assignments
@@ -48,6 +48,8 @@ def cluster(options: ClusterOptions) -> Clustering:
         require_between("sweeps", options.sweeps, sampler.FEWEST_SWEEPS, 1_000_000)
     rng, *chain_rngs = chains.generators(options.seed, options.chains + 1)
     data = read_lists_and_items(options.lists, options)
+    if not options.top_two:
+        require_no_pairs(data)
     described = variables(data.owners, several(options.describe))
     people, arrays = identify(data, options.id or options.person), as_arrays(data)
     sweeps = options.sweeps or sampler.default_sweeps(arrays)

@@ -5,19 +5,24 @@ import pandas as pd
 from numpy.random import Generator
 
 from collegium.arrays import Flags, Floats, item_counts
-from collegium.errors import InputError, misused
+from collegium.errors import InputError, blaming, misused
 from collegium.inputs.files import paths
-from collegium.inputs.lists import RankedLists, read_people
+from collegium.inputs.items import Items, require_few
+from collegium.inputs.lists import RankedLists, read_item_table, read_people
 from collegium.inputs.options import ListOptions
 from collegium.inputs.reader import assignments
 from collegium.mentions import mention
 from collegium.options import several
 from collegium.preferences.api.reuse import open_as
+from collegium.preferences.model.context import newcomers, years
 from collegium.preferences.model.context.cohorts import Cohort
-from collegium.preferences.model.context.demand import Counts, counts
+from collegium.preferences.model.context.demand import Counts, beliefs
+from collegium.preferences.model.context.newcomers import Offer
+from collegium.preferences.model.context.years import USUAL_DRIFT
 from collegium.preferences.options import DemandOptions, SuggestOptions
-from collegium.preferences.read import withholding
+from collegium.preferences.read import applicants, other_years, withholding
 from collegium.preferences.read.applicants import encode_as_fitted, narrow
+from collegium.preferences.read.predictor_file import Learned
 from collegium.preferences.results.demand import Demand
 from collegium.preferences.results.predictor import Predictor
 from collegium.preferences.results.suggestions import Suggestions
@@ -81,21 +86,28 @@ def demand(options: DemandOptions) -> Demand:
     2000
     """
     predictor = open_as(Predictor, options.fit)
-    items, (chooser, fitted, regression, totals) = predictor.items, predictor.fitted
-    closing = [items.require(text, "close") for text in several(options.close)]
-    if (closed := np.isin(np.arange(len(items)), closing)).all():
+    summary, (chooser, fitted, regression, totals) = predictor.summary, predictor.fitted
+    items, offer, notes = _on_offer(predictor, options)
+    closing = [predictor.items.require(text, "close") for text in several(options.close)]
+    closed = np.isin(np.arange(offer.fitted), closing)
+    absent = closed | offer.gone[: offer.fitted]
+    if absent.all():
         raise misused("close", "leaves no item open.")
-    size, real, notes, sources = sum(predictor.lengths), None, [], predictor.sources
+    size, real, sources = sum(predictor.lengths), None, predictor.sources + paths(items)
     cohort, shares, (rng,) = fitted, totals.shares, chains.generators(options.seed, 1)
     if options.applicants is not None:
         people, real = read_people(options.applicants, options, items, predictor.columns)
-        size, notes, sources = len(people.rows), people.notes, sources + paths(people)
-        if using := predictor.summary.using:
-            cohort = Cohort(encode_as_fitted(using, fitted, people, rng), np.ones(size))
+        size, sources = len(people.rows), sources + paths(people)
+        if summary.using:
+            cohort = Cohort(encode_as_fitted(summary.using, fitted, people, rng), np.ones(size))
             shares = totals.raked(chooser.shares(cohort, rng, options.workers))
             shares = regression.corrected(shares, cohort, fitted)
-        notes.append(Condition(f"The cohort is the applicants in {people.name}."))
-    elif idle := [one.name for one in ListOptions.declared() if getattr(options, one.name)]:
+        notes += [*people.notes, Condition(f"The cohort is the applicants in {people.name}.")]
+    elif idle := [
+        one.name
+        for one in ListOptions.declared()
+        if getattr(options, one.name) and (one.layouts or not options.items)
+    ]:
         raise misused(idle[0], "says how to read a table of applicants, so give one.")
     if real and (closed.any() or options.count not in (None, size)):
         real = None
@@ -111,23 +123,28 @@ def demand(options: DemandOptions) -> Demand:
     if options.count not in (None, size):
         notes.append(Condition(f"The cohort of {size:,} is rescaled to {options.count:,}."))
     size = options.count or size
+    lost = closed | (absent & ~offer.renumbered[: offer.fitted])
     with chains.one_core_each():
-        rivals = _rivals(predictor, cohort, closed, rng)
-        moves, gained = _moves(predictor, cohort, closed, size * shares[0], rng)
+        rivals = _rivals(predictor, cohort, absent, rng)
+        moves, gained = _moves(predictor, cohort, lost, absent, size * shares[0], rng)
     overlap = regression.overlap(cohort, fitted)
-    found = counts(totals, sum(predictor.lengths), overlap, shares, gained / size, size)
-    table = _table(predictor, found, real)
+    believed = beliefs(totals, sum(predictor.lengths), overlap, shares, gained / size)
+    drift = np.array(summary.yearly.drift)
+    drift = drift if options.drift is None else options.drift * USUAL_DRIFT / USUAL_DRIFT[0]
+    found = _next_year(summary, offer, *believed, drift, closed, shares.sum(axis=1))
+    table = _table(items, offer, [Counts(size, *one) for one in zip(*found, strict=True)], real)
     coverage = _coverage(table)
-    for name in (f"real_{name}" for name in coverage):
+    for name in (f"real_{name}" for name in MEASURES if coverage):
         shown = withholding.of_items(table[name].tolist(), table[name].sum(), options.smallest)
         table[name] = pd.array(shown, "Int64")
     if table.filter(like="real_").isna().to_numpy().any():
         notes.append(blanks("Real counts", options.smallest))
     first_rivals = rivals.drop_duplicates("item").set_index("item")["rival_name"]
     table["closest_rival"] = table["item"].map(first_rivals)
-    if closed.any():
-        table["gained"] = gained
-    table = table[~closed].sort_values(
+    new = len(offer.twins) - offer.fitted
+    if lost.any():
+        table["gained"] = np.pad(gained, (0, new))[offer.place]
+    table = table[~np.pad(closed, (0, new))[offer.place]].sort_values(
         "first_choices", ascending=False, kind="stable", ignore_index=True
     )
     from_table = options.applicants is not None
@@ -136,7 +153,9 @@ def demand(options: DemandOptions) -> Demand:
         size,
         rivals,
         moves,
-        withholding.of_learned(predictor.summary, options.smallest),
+        [summary.items[k].item for k in closing],
+        withholding.of_learned(summary, options.smallest),
+        dict(zip(MEASURES, drift.tolist(), strict=True)),
         from_table,
         coverage,
         notes=(*predictor.handed_on, *notes),
@@ -144,9 +163,70 @@ def demand(options: DemandOptions) -> Demand:
     )
 
 
-def _table(predictor: Predictor, found: list[Counts], real: RankedLists | None) -> pd.DataFrame:
-    table = pd.DataFrame(map(vars, predictor.summary.items))[["item", "label", "seats"]]
-    table = table.rename(columns={"label": "name"}).dropna(axis=1, how="all")
+def _on_offer(predictor: Predictor, options: DemandOptions) -> tuple[Items, Offer, list[str]]:
+    """Next year's items, how they stand to the fitted ones, and notes on that."""
+    if options.items is None:
+        items, seats = predictor.items, [one.seats for one in predictor.summary.items]
+        return items, other_years.offer_of(predictor.summary, items, np.array(seats, float)), []
+    items = read_item_table(options.items, options)
+    require_few(items.source, len(items))
+    notes = list(items.notes)
+    with blaming("items"):
+        offer = other_years.offer_of(predictor.summary, items, applicants.seats(items, notes))
+    new, gone, heirs = len(offer.twins) - offer.fitted, offer.gone.sum(), offer.renumbered.sum()
+    notes.append(
+        Condition(
+            f"The items are those of {items.source}, of which {new:,} are new. Of the fit's, "
+            f"{gone:,} have gone."
+            + (
+                f" For {heirs:,} of those, a new item has the same title and labels, and is taken "
+                "to draw their applicants."
+            )
+            * bool(heirs)
+        )
+    )
+    return items, offer, notes
+
+
+def _next_year(
+    summary: Learned,
+    offer: Offer,
+    shares: Floats,
+    support: Floats,
+    drift: Floats,
+    closed: Flags,
+    totals: Floats,
+) -> tuple[Floats, Floats]:
+    """[2, next year's item] shares and their support. `totals` are the shares' sums before."""
+    seats = np.array([one.seats for one in summary.items], float)
+    steps = years.SEATS * np.nan_to_num(
+        np.log1p(offer.seats[: offer.fitted]) - np.log1p(seats)
+    ).clip(-1, 1)
+    if drift.any() and summary.yearly.trend:
+        steps += summary.yearly.trend
+    # Those who lose a course to `close` may apply nowhere. Next year's are all applicants.
+    if closed.any():
+        totals = shares[:, ~closed].sum(axis=1)
+    support, new = years.widened(support, shares, drift), len(offer.twins) - offer.fitted
+    if new:
+        shares, support = newcomers.with_new_items(shares, support, offer)
+    shares, support = shares[:, offer.place], support[:, offer.place]
+    if steps.any() or new or offer.gone.any():
+        is_open = ~np.pad(closed, (0, new))[offer.place]
+        steps = np.pad(steps, ((0, 0), (0, new)))[:, offer.place]
+        shares[:, is_open] = years.moved(shares[:, is_open], steps[:, is_open], totals)
+    return shares, support
+
+
+def _table(
+    items: Items, offer: Offer, found: list[Counts], real: RankedLists | None
+) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"item": items.codes, "name": items.labels, "seats": offer.seats[offer.place]}
+    )
+    table = table.dropna(axis=1, how="all")
+    if len(offer.twins) > offer.fitted:
+        table["new"] = offer.place >= offer.fitted
     real_counts = [None, None] if real is None else item_counts(real.choices, len(table))
     for name, count, seen in zip(MEASURES, found, real_counts, strict=True):
         table[name] = count.size * count.share
@@ -162,10 +242,12 @@ def _table(predictor: Predictor, found: list[Counts], real: RankedLists | None) 
 
 
 def _coverage(table: pd.DataFrame) -> dict[str, float]:
-    held = {}
+    """New items are counted apart."""
+    held, is_new = {}, table.get("new", pd.Series(False, table.index))
     for name in (name for name in MEASURES if f"real_{name}" in table):
-        low, high = table[f"{name}_90_low"], table[f"{name}_90_high"]
-        held[name] = float(table[f"real_{name}"].between(low, high).mean())
+        inside = table[f"real_{name}"].between(table[f"{name}_90_low"], table[f"{name}_90_high"])
+        held[name] = float(inside[~is_new].mean())
+        held |= {f"new_{name}": float(inside[is_new].mean())} if is_new.any() else {}
     return held
 
 
@@ -184,10 +266,11 @@ def _rivals(predictor: Predictor, cohort: Cohort, closed: Flags, rng: Generator)
 
 
 def _moves(
-    predictor: Predictor, cohort: Cohort, closed: Flags, firsts: Floats, rng: Generator
+    predictor: Predictor, cohort: Cohort, lost: Flags, closed: Flags, firsts: Floats, rng: Generator
 ) -> tuple[pd.DataFrame, Floats]:
+    """From each `lost` item, to those that are not `closed`."""
     codes, labels = list(predictor.labels), list(predictor.labels.values())
-    sources, chooser = np.flatnonzero(closed), predictor.fitted.chooser
+    sources, chooser = np.flatnonzero(lost), predictor.fitted.chooser
     rows, gained = [], np.zeros(len(closed))
     each = int(np.clip(20_000 // max(len(sources), 1), 50, 1000))
     onward = chooser.onward(cohort, sources, closed, each, rng) if len(sources) else []

@@ -1,25 +1,42 @@
 """What will each applicant choose next?"""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 from numpy.random import Generator
 
+from collegium import words
 from collegium.arrays import Floats, item_counts
 from collegium.errors import InputError, blaming
-from collegium.inputs.lists import RankedLists, read_lists_and_items
+from collegium.inputs.files import paths
+from collegium.inputs.lists import RankedLists, read_lists, read_lists_and_items
+from collegium.inputs.options import ListOptions
 from collegium.mentions import mention
 from collegium.options import several
-from collegium.preferences.model.context import checks, cohorts, endings, strengths, training, tsne
+from collegium.preferences.model.context import (
+    checks,
+    cohorts,
+    endings,
+    strengths,
+    training,
+    tsne,
+    years,
+)
 from collegium.preferences.model.context.cohorts import Chooser, Cohort
 from collegium.preferences.model.context.network import Sample, join
 from collegium.preferences.model.context.regression import ErrorRegression
 from collegium.preferences.model.context.training import Member, TrainingProblem
+from collegium.preferences.model.context.years import Yearly
 from collegium.preferences.options import LearnOptions
-from collegium.preferences.read import applicants
+from collegium.preferences.read import applicants, other_years
+from collegium.preferences.read.lists import require_no_pairs
 from collegium.preferences.read.predictor_file import Fitted, Item, Learned
 from collegium.preferences.results.predictor import Predictor
 from collegium.report.people import require_enough
 from collegium.runs import chains
 from collegium.runs.checkpoints import Checkpoint
+from collegium.titles import subjects_of
 from collegium.verbs import verb
 
 FEWEST_APPLICANTS, FEWEST_ITEMS = 5, 2  # that share a label, for it to count
@@ -47,7 +64,11 @@ def learn(options: LearnOptions) -> Predictor:
         )
     rng, *member_rngs = chains.generators(seed, 7)
     data = read_lists_and_items(options.lists, options)
+    if not options.top_two:
+        require_no_pairs(data)
     require_enough(len(data.choices), "list", options.smallest)
+    with blaming("earlier"):
+        yearly, sources = _yearly(data, options)
     fewest = max(FEWEST_APPLICANTS, options.smallest)
     with blaming("using"):
         about_people = applicants.about_people(data.owners, several(options.using))
@@ -95,13 +116,44 @@ def learn(options: LearnOptions) -> Predictor:
         calibration=calibration,
         items=found,
         seed=seed,
+        attributes=other_years.attributes_of(data.items),
+        yearly=yearly,
     )
-    result = Predictor(summary, fitted, notes=data.notes, sources=data.paths)
+    result = Predictor(summary, fitted, notes=data.notes, sources=data.paths + sources)
     result = result.withholding(options.smallest)
     if options.save:
         result.save_fit(options.save)
         checkpoint.remove()
     return result
+
+
+def _yearly(data: RankedLists, options: LearnOptions) -> tuple[Yearly, tuple[Path, ...]]:
+    """The years may be given in any order: the more like the fitted one, the later."""
+    reading = ListOptions(
+        **{one.name: getattr(options, one.name) for one in ListOptions.declared()}
+    )
+    # Rows are those of one file, and the other years' items may since have closed.
+    reading = replace(reading, keep_rows=(), skip_rows=())
+    given = [source for one, source in options.values_of("files") if one.name == "earlier"]
+    earlier = [read_lists(source, reading) for source in given]
+    if not earlier:
+        return Yearly(), ()
+    counts, order = [item_counts(data.choices, len(data.items))], []
+    left = {k: other_years.counts_of(one, data.items) for k, one in enumerate(earlier)}
+    for k in sorted(left, key=lambda k: years.distance(counts[0], left[k])):
+        require_enough(len(earlier[k].choices), "earlier list", options.smallest)
+        if any(np.array_equal(left[k], one) for one in counts):
+            raise InputError(f"{earlier[k].owners.name} has the same lists as another year.")
+        counts.append(left[k])
+        order.append(earlier[k].owners.name)
+        data.owners.notes.extend(earlier[k].notes)
+    if len(order) > 1:
+        data.owners.notes.append(
+            f"Took the earlier years, latest first, as {words.some(order, 10)}."
+        )
+    return years.learn(counts, subjects_of(data.items.names)), paths(
+        *(one.owners for one in earlier)
+    )
 
 
 def _items(
@@ -123,7 +175,11 @@ def _items(
     grouped_by = min(kinds, key=lambda name: len(set(kinds[name])), default="")
     columns = (
         *(items.codes, items.names, items.labels, kinds.get(grouped_by, [""] * count)),
-        *(_optional(applicants.seats(data)), firsts.tolist(), mentions.tolist()),
+        *(
+            _optional(applicants.seats(data.items, data.owners.notes)),
+            firsts.tolist(),
+            mentions.tolist(),
+        ),
         *(one.tolist() for one in (plain.mean, plain.quantile(0.05), plain.quantile(0.95))),
         *map(_optional, points.T),
     )

@@ -11,7 +11,7 @@ from collegium.arrays import Floats, Sparse, as_sparse
 from collegium.errors import InputError, blaming, misused, nearest
 from collegium.inputs import cells
 from collegium.inputs.columns import variables
-from collegium.inputs.lists import RankedLists
+from collegium.inputs.items import Items
 from collegium.inputs.tables import Table, matches
 from collegium.preferences.model.context.cohorts import Cohort
 from collegium.preferences.read.features import Feature, Values, side_by_side
@@ -84,17 +84,16 @@ def narrow(summary: Learned, cohort: Cohort, given: Mapping[str, str]) -> Cohort
     return Cohort(as_sparse(profiles), sizes)
 
 
-def seats(data: RankedLists) -> Floats:
+def seats(items: Items, notes: list[str]) -> Floats:
     """From the column of that name, or else the only one with it in its name."""
-    items = data.items
     named = [name for name in items.attributes if re.search(SEATS, cells.key(name))]
     named = [name for name in named if re.fullmatch(SEATS, cells.key(name))][:1] or named
     if len(named) == 1 and items.attributes[named[0]].dtype != object:
         if not re.fullmatch(SEATS, cells.key(named[0])):
-            data.owners.notes.append(f"{items.source}: took {named[0]!r} as the seats.")
+            notes.append(f"{items.source}: took {named[0]!r} as the seats.")
         return items.attributes[named[0]].astype(float)
     if named:
-        data.owners.notes.append(
+        notes.append(
             f"{items.source}: took no seats from {words.some(named)}. Give them as one column of "
             "numbers, named seats."
         )

@@ -1,6 +1,6 @@
 """A fitted context model's records, and its file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,10 +12,12 @@ from collegium.preferences.model.context.cohorts import Chooser, Cohort
 from collegium.preferences.model.context.endings import Endings
 from collegium.preferences.model.context.network import Network
 from collegium.preferences.model.context.regression import ErrorRegression
+from collegium.preferences.model.context.years import Yearly
 from collegium.preferences.read.features import Feature
 from collegium.runs import archives
 
 KIND = archives.Kind("collegium preferences predictor", 2)
+Attribute = list[str] | list[float | None]  # [item]
 Model = Literal["context", "plackett-luce"]
 
 
@@ -48,6 +50,8 @@ class Learned:
     items: list[Item]
     seed: int
     smallest: int = 1  # the fewest people in any count here
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    yearly: Yearly = field(default_factory=Yearly)
 
 
 class Fitted(NamedTuple):
@@ -88,6 +92,11 @@ def decode(
             arrays[name].shape == shape and (abs(arrays[name]) < 1e12).all()
             for name, shape in shapes.items()
         )
+        and all(
+            len(one) == n_items for one in (*summary.attributes.values(), *summary.yearly.trend)
+        )
+        and len(summary.yearly.drift) == 2
+        and len(summary.yearly.trend) in (0, 2)
         and positions > 0
         and arrays["sizes"].min() >= 1
         and 0 < len(summary.lengths) <= n_items == len({one.item for one in summary.items})

@@ -18,7 +18,9 @@ class Demand(TableResult):
     applicants: int
     rivals: pd.DataFrame  # item, rival, rival_name, share
     moves: pd.DataFrame  # closed, closed_name, item, name, share, applicants
+    closing: list[str]  # those that were named, and have not simply gone
     fitted: Learned
+    drift: dict[str, float]  # the standard deviation of a yearly change in a log share
     from_table: bool
     coverage: dict[str, float]  # with real lists: the share of counts inside their 90% intervals
 
@@ -28,10 +30,10 @@ class Demand(TableResult):
 
     @property
     def answer(self) -> Sequence[str]:
-        closing = show.prediction_wording.of_closures(self.moves)
-        return closing + show.prediction_wording.of_demand(
-            self._table, self.applicants, self.coverage, self.fitted, self.from_table
-        )
+        wording = show.prediction_wording
+        closures = wording.of_closures(self.moves[self.moves["closed"].isin(self.closing)])
+        given = self._table, self.applicants, self.coverage, self.fitted, self.from_table
+        return [*closures, *wording.of_demand(*given), wording.of_drift(self.drift, self.fitted)]
 
     def glance(self) -> DisplayTable:
         return show.prediction_wording.demand_table(self._table)
@@ -53,5 +55,6 @@ class Demand(TableResult):
             "items": self._table,
             "rivals": self.rivals,
             "moves": self.moves,
+            "drift": self.drift,
             "coverage": self.coverage or None,
         }

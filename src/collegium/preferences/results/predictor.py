@@ -95,6 +95,8 @@ class Predictor(Fit):
             "item_using": summary.item_using,
             "held_out": asdict(summary.held_out),
             "calibration": list(map(asdict, summary.calibration)),
+            "drift": dict(zip(("first_choices", "mentions"), summary.yearly.drift, strict=True)),
+            "earlier_years": summary.yearly.earlier_years,
             "items": self.table,
             "lengths": summary.lengths,
             "seed": summary.seed,

@@ -91,8 +91,9 @@ def of_demand(
         **_of_fit(fitted),
         "Method and limits": [
             "Lists are drawn from the fit, choice by choice. Intervals cover chance in who "
-            "applies and the limited number of fitted lists from applicants like these. They "
-            "do not cover a change in taste from one year to the next, which can be larger.",
+            "applies, the limited number of fitted lists from applicants like these, and unless "
+            "the drift is 0, change from one year to the next. A new course is forecast from its "
+            "seats, its attributes and its title.",
             "A closed course is struck from each list, and the next open choice moves up. "
             "Nobody adds a course in its place, applies elsewhere or reacts to changed entry "
             "scores. Applying is not being admitted: seats are only shown for comparison.",

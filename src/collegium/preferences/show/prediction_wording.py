@@ -13,10 +13,6 @@ from collegium.report.blocks import DisplayTable
 from collegium.report.people import blanks
 
 MEASURES = ("first_choices", "mentions")
-ASSUMPTION = (
-    "This assumes that the cohort chooses as the fitted one did. Lists reflect strategy and entry "
-    "scores as well as taste, so a change in the rules or in the courses on offer can move them."
-)
 CLOSURES_TOLD = 4
 
 
@@ -98,6 +94,11 @@ def of_demand(
             f"The intervals hold the real first choices of {coverage['first_choices']:.0%} of "
             f"items, and the real mentions of {coverage['mentions']:.0%}."
         )
+    if "new_mentions" in coverage:
+        found[-1] += (
+            " For new items, which are counted apart, they hold "
+            f"{coverage['new_first_choices']:.0%} and {coverage['new_mentions']:.0%}."
+        )
     if from_table and not fitted.using:
         found.append(
             "The fit uses no columns about applicants, so the table gives only their number. To "
@@ -105,11 +106,28 @@ def of_demand(
         )
     if fitted.model == "plackett-luce":
         found.append("The fit is Plackett-Luce, so rivals and moves only follow popularity.")
-    return [*found, ASSUMPTION]
+    return found
+
+
+def of_drift(drift: Mapping[str, float], fitted: Learned) -> str:
+    firsts, mentions = drift.values()
+    if not firsts:
+        return "This is for more of the same cohort. It allows for no change from year to year."
+    earlier, source = fitted.yearly.earlier_years, "as asked"
+    if list(drift.values()) == fitted.yearly.drift:
+        usual = f"by default. To measure it, learn with {mention('earlier')}"
+        source = f"as learnt with {words.count(earlier, 'earlier year')}" if earlier else usual
+    return (
+        "This is for next year. Beyond chance, a course's first choices are taken to change by "
+        f"about {firsts:.0%} a year, and its mentions by {mentions:.0%}, {source}. A change in "
+        "the rules can move them further."
+    )
 
 
 def demand_table(table: pd.DataFrame) -> DisplayTable:
     shown: dict[str, Any] = {"Item": table["name"]}
+    if "new" in table:
+        shown["Item"] = table["name"].mask(table["new"], table["name"] + " (new)")
     if "seats" in table:
         shown["Seats"] = table["seats"]
     for name, title in zip(MEASURES, ("First choices", "Mentions"), strict=True):

@@ -35,10 +35,10 @@ class Counts:
         return lowest_whole(lambda counts: self.cdf(counts) >= level, low, low + self.size)
 
 
-def counts(
-    totals: Totals, fitted_size: int, overlap: float, shares: Floats, gained: Floats, size: int
-) -> list[Counts]:
-    """First choices and mentions among `size` applicants, with these expected `shares`.
+def beliefs(
+    totals: Totals, fitted_size: int, overlap: float, shares: Floats, gained: Floats
+) -> tuple[Floats, Floats]:
+    """[2, item] each share in a cohort with these expected `shares`, and the support for it.
 
     A count is Binomial(size, p), for chance in who applies. For doubt in the share itself,
     p ~ Beta(a, a / m − a), whose mean is m and whose variance is about m² (1 − m) / a. That is the
@@ -54,4 +54,4 @@ def counts(
     raised = np.maximum(shares, shares[0] + gained)
     support = totals.support * (overlap * shares / totals.shares).clip(1e-6, 1)
     support += (raised - shares) * overlap * fitted_size
-    return [Counts(size, *one) for one in zip(raised, support, strict=True)]
+    return raised, support
