@@ -21,7 +21,7 @@ from collegium.preferences.read.mixture_file import Mixture
 from collegium.preferences.read.summary import Family, Settings, Summary
 from collegium.preferences.results.assignments import Assignments
 from collegium.preferences.results.clustering import Clustering
-from collegium.preferences.show import describe
+from collegium.preferences.show import describe, naming
 from collegium.runs import chains
 from collegium.runs.checkpoints import Checkpoint
 from collegium.verbs import verb
@@ -130,7 +130,8 @@ def _families(
     start = problem.theta_prior.draw(int(agreed.family.max()) + 1, rng)
     state = search.fit(problem, problem.lists, agreed.family[order], start, rng, steps=6)[0]
     groups = describe.groups(data, agreed.family, state.place, state.theta, agreed.family_stability)
-    names = describe.names(data.choices, agreed.family, groups, data.items)
+    counts = describe.mentions(data.choices, agreed.family, len(groups), len(data.items))
+    names = naming.names(counts, groups, data.items)
     if agreed.leftover is not None:
         names[agreed.leftover] = "Lists unlike any other"
     return [Family(**vars(group), family=k + 1, name=names[k]) for k, group in enumerate(groups)]

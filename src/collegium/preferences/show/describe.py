@@ -1,13 +1,11 @@
-"""Say what the groups are like: their centres, names, members, and what they rank by."""
+"""Say what the groups are like: their centres, members, and what they rank by."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from collegium import words
 from collegium.arrays import Floats, Ints, Texts
 from collegium.inputs import cells
 from collegium.inputs.items import Items
@@ -73,47 +71,6 @@ def mentions(choices: Ints, labels: Ints, count: int, n_items: int) -> Ints:
     """[group, item] how many members list the item."""
     keys = (labels[:, None].astype(np.int64) * n_items + choices)[choices >= 0]
     return np.bincount(keys, minlength=count * n_items).reshape(count, n_items)
-
-
-def names(choices: Ints, family: Ints, found: Sequence[Group], items: Items) -> list[str]:
-    """Name each family by the attributes that mark it, or else by its centre's first items."""
-    counts = mentions(choices, family, len(found), len(items))
-    coded = (pd.factorize(values) for values in items.attributes.values() if values.dtype == object)
-    # Broad attributes come first. One with a value for nearly every item groups nothing.
-    attributes = [
-        (codes, list(map(str, own))) for codes, own in coded if len(own) <= len(items) / 2
-    ]
-    attributes.sort(key=lambda attribute: len(attribute[1]))
-    label = dict(zip(items.codes, items.labels, strict=True))
-    marked = [_marks(own, counts.sum(axis=0), attributes) for own in counts]
-    uses, chosen = Counter(marked), []
-    for name, group in zip(marked, found, strict=True):
-        leads = [words.shorten(label[code], 60) for code in group.centre[: min(group.core, 3)]]
-        if name and uses[name] > 1:
-            name += f", led by {leads[0]}"
-        chosen.append(name or " › ".join(leads))
-    return chosen
-
-
-def _marks(own: Ints, overall: Ints, attributes: Sequence[tuple[Ints, list[str]]]) -> str:
-    """Up to two attributes with values that take far more of these mentions than of all."""
-    marks: list[tuple[float, str, Ints]] = []
-    for codes, texts in attributes:
-        share, usual = (np.bincount(codes, counts) / counts.sum() for counts in (own, overall))
-        stands_out = (share > 0.15) & (share > np.minimum(1.4 * usual, (1 + usual) / 2))
-        top = [value for value in np.argsort(-share) if stands_out[value] and texts[value]][:2]
-        if top and (share[top[0]] >= 0.6 or sum(len(texts[value]) for value in top) > 40):
-            top = top[:1]
-        covered = own * np.isin(codes, top)
-        # A city and its main university say much the same thing.
-        repeats = any(
-            np.minimum(covered, old).sum() > 0.5 * old.sum() and (covered <= old).all()
-            for _, _, old in marks
-        )
-        if share[top].sum() >= 0.3 and not repeats:
-            marks.append((share[top].sum(), " / ".join(texts[value] for value in top), covered))
-    least = sorted(strength for strength, _, _ in marks)[-2:]
-    return " · ".join([text for strength, text, _ in marks if strength >= least[0]][:2])
 
 
 def profile(column: str, values: Floats | Texts, family: Ints) -> Profile:

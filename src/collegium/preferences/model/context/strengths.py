@@ -15,6 +15,7 @@ from collegium.preferences.model.context.network import Network, Sample
 
 MOST_ROUNDS = 200
 PRIOR_ROUNDS = (2, 6)
+WANTED = 3  # times the average item's count, at which the prior has half its pull
 
 
 class Strengths(NamedTuple):
@@ -55,8 +56,11 @@ def smooth(counts: Ints, size: int, exposure: Floats, attributes: Sparse) -> tup
     weight = (size + 1) / (size + 0.5 - counts)
     shape, centre = _prior(counts * weight, exposure * weight, attributes)
     mean = exposure * (shape + counts * weight) / (shape / centre + exposure * weight)
-    most = size * (size + 0.5) / (size + 1)
-    return (mean * counts.sum() / mean.sum()).clip(max=most), shape / weight
+    # A gamma's tail is too thin for the most wanted items, so its pull fades as they rise above
+    # the rest (Efron and Morris 1972). The rare ones make the total right.
+    pull = 1 / (1 + (mean / (WANTED * mean.mean())) ** 4)
+    mean = (1 - pull) * counts + pull * mean * (pull @ counts) / (pull @ mean)
+    return mean.clip(max=size * (size + 0.5) / (size + 1)), pull * shape / weight
 
 
 def _left(strength: Floats, sample: Sample) -> Floats:

@@ -18,7 +18,7 @@ from collegium.runs.options import Progress
 DRAWS_PER_CHAIN = 5
 FEWEST_SWEEPS = 20
 FIRST_CHECK = 50
-MOST_SEARCH_ROUNDS = 25
+MOST_SEARCH_ROUNDS, REFINEMENTS = 25, 3
 CHOICES_PER_STEP = 1_500_000  # about half a second of sweeps between looks at Ctrl-C
 TRACED = ("log-likelihood per list", "number of clusters", "alpha")
 
@@ -28,6 +28,7 @@ class Chain:
     rng: Generator
     state: State
     fits: list[tuple[float, int]] = field(default_factory=list)  # one for each round of search
+    refined: int = 0  # rounds of search for small clusters
     trace: list[tuple[float, int, float]] = field(default_factory=list)  # TRACED, by sweep
     draws: list[Draw] = field(default_factory=list)
 
@@ -57,7 +58,7 @@ def sample(
     task = "Searching for clusters"
     progress(task, 0, MOST_SEARCH_ROUNDS)
     running: list[Chain] = checkpoint.restore(Chain, State, Draw) or pool(_start, rngs)
-    while not all(_search_is_over(chain) for chain in running):
+    while not all(chain.refined == REFINEMENTS for chain in running):
         running = pool(_search_round, running)
         progress(task, max(len(chain.fits) for chain in running), MOST_SEARCH_ROUNDS)
         checkpoint.save(running)
@@ -94,8 +95,10 @@ def _search_round(problem: MixtureProblem, chain: Chain) -> Chain:
         # While the clusters still multiply, a merge would find little to do.
         if chain.fits and _sizeable(chain.state) < 1.3 * chain.fits[-1][1]:
             search.merge(problem, chain.state, chain.rng)
-            search.rescue(problem, chain.state, chain.rng)
         chain.fits.append((log_likelihood, _sizeable(chain.state)))
+    elif chain.refined < REFINEMENTS:
+        search.refine(problem, chain.state, chain.rng)
+        chain.refined += 1
     return chain
 
 

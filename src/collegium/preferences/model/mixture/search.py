@@ -12,17 +12,21 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from collegium.arrays import Flags, Floats, Ints, kernel
-from collegium.preferences.model.mixture import gibbs, mallows
-from collegium.preferences.model.mixture.assignment import log_uniform
+from collegium.preferences.model.mixture import gibbs, mallows, seeding
 from collegium.preferences.model.mixture.gibbs import MixtureProblem, State
 from collegium.preferences.model.mixture.mallows import Lists
+from collegium.preferences.model.mixture.posterior import Draw
 from collegium.preferences.model.mixture.prior import log_density, pool
 
 SMALLEST_SPLIT = 8
 MEANS_STEPS = 4
 REFINE_STEPS = 2
-MISFITS = 0.01
-RESCUE_SPLITS = 4
+MOST_MISFITS, SEEDS = 2500, 300
+GROWTH_STEPS, FEWEST = 3, 4
+SMALL = 200
+# Nats in favour of a list joining a new small cluster, and of that cluster. The sweeps that follow
+# drop what does not belong, and would seldom find what was left out.
+SLACK, DOUBT = 2.0, 10.0
 
 
 def start(problem: MixtureProblem, rng: Generator) -> State:
@@ -38,69 +42,143 @@ def fit(
     theta: Floats,
     rng: Generator,
     steps: int = 1,
+    popularity: Floats | None = None,
 ) -> tuple[State, Floats]:
     """Parameters for the given groups, starting from `theta`, and their cost in nats."""
     prior, n_items = problem.prior, lists.n_items
     # Inserting the least wanted items first makes a fresh centre nearly an exact draw.
-    turns = np.argsort(_profiles(lists, labels, len(theta)), axis=1).astype(np.int16)
+    profiles = _profiles(lists, labels, len(theta))
+    turns = np.argsort(profiles, axis=1).astype(np.int16)
     state = State(labels, turns.copy(), theta.copy(), alpha=1.0)
     for _ in range(steps):
         cost = mallows.draw_centres(lists, labels, state.place, state.theta, turns, True, rng)
         totals, reached = gibbs.statistics(lists, state)
         for _ in range(3):
             mallows.draw_theta(state.theta, totals, reached, prior, n_items, rng)
+    if popularity is not None:
+        cost -= _foreseeable(profiles > 0, popularity)
     precision_ratio = 1 + pool(prior, reached) / (prior.nu * prior.span)
     surprise = problem.theta_prior.peak - log_density(prior, state.theta, n_items)
     return state, cost + (surprise + 0.5 * (np.log(precision_ratio) - 1)).sum(axis=1)
 
 
-def split(problem: MixtureProblem, state: State, rng: Generator, force: bool = False) -> None:
-    tried = np.flatnonzero(state.sizes >= SMALLEST_SPLIT)
+def _popularity(problem: MixtureProblem, state: State) -> Floats:
+    """[item] its share of mentions, with each cluster counting much the same."""
+    weight = 1 / (state.sizes + SMALL / 10)[state.labels, None]
+    listed = problem.lists.choices >= 0
+    found = np.bincount(
+        problem.lists.choices[listed], (weight * listed)[listed], problem.lists.n_items
+    )
+    return np.asarray(0.95 * found / found.sum() + 0.05 / len(found))
+
+
+def _foreseeable(listed: Flags, popularity: Floats) -> Floats:
+    """[group] nats that knowing the items' popularity saves in saying which of them it lists.
+
+    The prior on centres is uniform, so each cluster pays afresh for putting popular items first.
+    Small clusters could then share that cost by lumping together.
+    """
+    share = listed.mean(axis=1, keepdims=True).clip(1e-6, 1 - 1e-6)
+    rates = share * len(popularity) * popularity
+    for _ in range(10):
+        rates *= share / -np.expm1(-rates).mean(axis=1, keepdims=True)
+    saved = np.where(
+        listed, np.log(-np.expm1(-rates) / share), -rates.clip(max=5) - np.log1p(-share)
+    )
+    return np.asarray(saved.sum(axis=1).clip(0))
+
+
+def split(problem: MixtureProblem, state: State, rng: Generator, small: bool = False) -> None:
+    """With `small`, only of small clusters, and from one list's neighbours. That can peel one
+    cluster off several that have been lumped together."""
+    tried = np.flatnonzero((state.sizes >= SMALLEST_SPLIT) & ((state.sizes <= SMALL) | (not small)))
     if not len(tried):
         return
     members, lists, groups = _gather(problem, state, tried)
-    second = _two_means(lists, groups, len(tried), rng)
+    lots, highest = rng.random(len(groups)), np.zeros(len(tried))
+    np.maximum.at(highest, groups, lots)
+    start = lots == highest[groups] if small else lots < 0.5
+    second = _two_means(lists, groups, len(tried), start)
     theta = np.repeat(state.theta[tried], 2, axis=0)
     for _ in range(REFINE_STEPS):
         halves = fit(problem, lists, 2 * groups + second, theta, rng)[0]
         first_weight, second_weight = _weigh_halves(lists, halves)
         second = rng.random(len(members)) < expit(second_weight - first_weight)
         theta = halves.theta
-    _, halves, odds = _compare(problem, lists, groups, second, theta, state.alpha, rng)
-    _replace(state, members, force | (odds[groups] > 0), halves)
+    _, halves, odds = _compare(
+        problem,
+        lists,
+        groups,
+        second,
+        theta,
+        state.alpha,
+        rng,
+        _popularity(problem, state) if small else None,
+    )
+    _replace(state, members, odds[groups] > 0, halves)
 
 
-def merge(problem: MixtureProblem, state: State, rng: Generator) -> None:
-    tried = _similar_pairs(_profiles(problem.lists, state.labels, len(state.place)), rng)
+def merge(problem: MixtureProblem, state: State, rng: Generator, small: bool = False) -> None:
+    profiles = _profiles(problem.lists, state.labels, len(state.place))
+    tried = _similar_pairs(profiles * ((state.sizes <= SMALL) | (not small))[:, None], rng)
     if not len(tried):
         return
     members, lists, halves = _gather(problem, state, tried)
     groups, second = halves // 2, halves % 2 == 1
-    whole, _, odds = _compare(problem, lists, groups, second, state.theta[tried], state.alpha, rng)
+    whole, _, odds = _compare(
+        problem,
+        lists,
+        groups,
+        second,
+        state.theta[tried],
+        state.alpha,
+        rng,
+        _popularity(problem, state) if small else None,
+    )
     _replace(state, members, odds[groups] < 0, whole)
+
+
+def refine(problem: MixtureProblem, state: State, rng: Generator) -> None:
+    """One round of the moves for small clusters."""
+    rescue(problem, state, rng)
+    gibbs.sweep(problem, state, rng)
+    for _ in range(2):
+        split(problem, state, rng, small=True)
+        merge(problem, state, rng, small=True)
 
 
 def rescue(problem: MixtureProblem, state: State, rng: Generator) -> None:
     """Look for small clusters among the lists that fit worst. Halving would never find ten
     lists among thousands."""
-    lists, sizes = problem.lists, state.sizes
-    present = mallows.log_probability(lists, state.labels, state.place, state.theta)
-    present += np.log(sizes[state.labels] / len(present))
-    advantage = present - log_uniform(lists.n_items, state.theta.shape[1])[lists.lengths]
-    count = int(MISFITS * rng.uniform(0.2, 1) * len(present))
-    if count < SMALLEST_SPLIT:
+    lists, count = problem.lists, len(state.labels)
+    # A cluster of a few lists is fitted to them, so it would make them look well explained.
+    sizeable = state.sizes >= SMALLEST_SPLIT
+    draw = Draw(state.place, state.theta, state.sizes, state.alpha).keeping(sizeable)
+    present = draw.predict(lists).log_probability
+    by_length = np.bincount(lists.lengths, present) / np.bincount(lists.lengths).clip(1)
+    worst = np.argsort(present - by_length[lists.lengths])[: min(MOST_MISFITS, count // 2)]
+    if len(worst) < 3 * SMALLEST_SPLIT:
         return
-    members = np.sort(np.argpartition(advantage, count)[:count])
-    misfits = MixtureProblem(lists.take(members), problem.prior)
-    found = start(misfits, rng)
-    for _ in range(RESCUE_SPLITS):
-        split(misfits, found, rng, force=True)
-    gibbs.update_labels(misfits, found, rng)
-    found, cost = fit(problem, misfits.lists, found.labels, found.theta, rng, steps=2)
-    gain = mallows.log_probability(misfits.lists, found.labels, found.place, found.theta)
-    gain += np.log(found.sizes[found.labels] / len(present)) - present[members]
-    odds = np.bincount(found.labels, gain) - found.sizes - cost + math.log(state.alpha)
-    _replace(state, members, odds[found.labels] > 0, found)
+    misfits, present = lists.take(worst), present[worst]
+    seeds = np.unique((len(worst) * rng.random(min(SEEDS, len(worst) // 8)) ** 3).astype(int))
+    labels = seeding.cores(misfits, present, seeds)
+    theta = problem.theta_prior.draw(labels.max() + 1, rng)
+    popularity = _popularity(problem, state)
+    for _ in range(GROWTH_STEPS):
+        kept = np.flatnonzero((labels >= 0) & (np.bincount(labels + 1)[labels + 1] >= FEWEST))
+        if not len(kept):
+            return
+        used, own = np.unique(labels[kept], return_inverse=True)
+        found, cost = fit(problem, misfits.take(kept), own, theta[used], rng, 2, popularity)
+        weight, labels, _ = Draw(found.place, theta := found.theta, found.sizes, 1e-9).predict(
+            misfits
+        )
+        gain = weight + math.log(len(kept) / count) - present
+        labels = np.where(gain > -SLACK, labels, -1)
+    gain = mallows.log_probability(misfits.take(kept), own, found.place, theta)
+    gain += np.log(found.sizes[own] / count) - present[kept]
+    odds = np.bincount(own, gain) - found.sizes - cost + math.log(state.alpha)
+    _replace(state, worst[kept], odds[own] > -DOUBT, found)
 
 
 def _compare(
@@ -111,12 +189,13 @@ def _compare(
     theta: Floats,
     alpha: float,
     rng: Generator,
+    popularity: Floats | None,
 ) -> tuple[State, State, Floats]:
     """Fit each group whole and in halves; the last result is the log odds on halves."""
-    halves, halves_cost = fit(problem, lists, 2 * groups + second, theta, rng)
+    halves, halves_cost = fit(problem, lists, 2 * groups + second, theta, rng, 1, popularity)
     sizes = halves.sizes.reshape(-1, 2)
     larger = 2 * np.arange(len(sizes)) + sizes.argmax(axis=1)
-    whole, whole_cost = fit(problem, lists, groups, theta[larger], rng, steps=2)
+    whole, whole_cost = fit(problem, lists, groups, theta[larger], rng, 2, popularity)
     gain = np.logaddexp(*_weigh_halves(lists, halves))
     gain -= mallows.log_probability(lists, groups, whole.place, whole.theta)
     odds = np.bincount(groups, gain) + whole_cost - halves_cost.reshape(-1, 2).sum(axis=1)
@@ -164,9 +243,8 @@ def _similar_pairs(profiles: Floats, rng: Generator) -> Ints:
     return np.array(pairs, np.int64)
 
 
-def _two_means(lists: Lists, groups: Ints, n_groups: int, rng: Generator) -> Flags:
-    """Halve each group by spherical k-means from a random division."""
-    second = rng.random(len(groups)) < 0.5
+def _two_means(lists: Lists, groups: Ints, n_groups: int, second: Flags) -> Flags:
+    """Halve each group by spherical k-means, from this division."""
     for _ in range(MEANS_STEPS):
         second = _nearer_second(lists, groups, _profiles(lists, 2 * groups + second, 2 * n_groups))
     return second
