@@ -28,6 +28,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import collegium, run_parts, timed
 from collegium import examples, words
 from tests.admissions.common import simulated_history
+from tests.preferences.judging import PAIRS, judged_pairs
 from tests.web.common import serving
 
 SIZES = {  # lists, institutions, papers, nodes, genes
@@ -83,6 +84,9 @@ def write_lists(folder, count, rng):
 def write_results(folder, institutions, papers, rng):
     size = rng.integers(10, 400, institutions)
     passed = rng.binomial(size, rng.beta(12, 6, institutions))
+    judged_pairs(rng, rng.normal(0, 1.5, institutions // 10)).to_csv(
+        folder / "pairs.csv", index=False
+    )
     names = [f"School {k}" for k in range(institutions)]
     pd.DataFrame({"school": names, "passed": passed, "size": size}).to_csv(
         folder / "schools.csv", index=False
@@ -196,6 +200,7 @@ def jobs(folder):
             layout | items | {"save": fit},
             "families",
         ),
+        Job("preferences rank", "preferences.rank", [folder / "pairs.csv"], PAIRS),
         Job("preferences assign", "preferences.assign", [fit, lists], layout),
     ]
 

@@ -39,7 +39,7 @@ def judge(train, test, courses, using):
     )
     seconds = time.perf_counter() - start
     score = preferences.score(fit, test, choices="pref*")
-    held = preferences.demand(fit, test, choices="pref*").coverage
+    held = preferences.demand(fit, test, choices="pref*", drift=0).coverage
     print(
         f"{len(using)} applicant columns: {score.log_likelihood_per_list:.2f} ± "
         f"{score.standard_error:.2f} in {seconds:.0f} s; intervals hold "
@@ -55,7 +55,7 @@ def judge(train, test, courses, using):
 def subgroups(fit, test):
     """Cohorts unlike the fitted one, judged only on courses with a forecast of ten or more."""
     for where in ("score_math>=700", "score_math<500", "school_region=8", "school_type=1"):
-        table, held = preferences.demand(fit, test, choices="pref*", where=where).table, []
+        table, held = preferences.demand(fit, test, choices="pref*", where=where, drift=0).table, []
         for name in ("first_choices", "mentions"):
             large = table[table[name] >= 10]
             inside = large[f"real_{name}"].between(
@@ -118,6 +118,43 @@ def held_out(year=2004):
 
 def held_out_2016():
     held_out(2016)
+
+
+def next_year():
+    """From 2015, with 2014 as the earlier year, against 2016."""
+    layout = {"person": "applicant", "rank": "rank", "item": "course"}
+    lists, courses = (
+        {year: real(f"admissions/chile_{year}_{part}") for year in (2014, 2015, 2016)}
+        for part in ("applications.csv.gz", "courses.csv")
+    )
+    for earlier in (lists[2014], None):
+        fit = preferences.learn(lists[2015], items=courses[2015], earlier=earlier, **layout)
+        result = preferences.demand(fit, lists[2016], items=courses[2016], smallest=1, **layout)
+        table, rows = (
+            result.table.set_index("item").query("~new"),
+            pd.read_csv(lists[2015], dtype=str),
+        )
+        print(result.drift, result.coverage)
+        for name, own in (("first_choices", rows[rows["rank"] == "1"]), ("mentions", rows)):
+            last = own["course"].value_counts().reindex(table.index, fill_value=0)
+            guesses = table[name], last * result.applicants / rows["applicant"].nunique()
+            ours, theirs = ((one - table[f"real_{name}"]).abs().mean() for one in guesses)
+            print(f"  {name}: mean error {ours:.2f}, last year's counts {theirs:.2f}")
+
+
+def most_wanted():
+    """Forecasts from samples of 3,000 lists, as a share of the top 20 courses' real counts."""
+    lists, courses = chile(2016)
+    frame, found = pd.read_csv(lists).filter(like="pref").dropna(how="all"), []
+    for seed in range(10):
+        sample = frame.sample(3000, random_state=seed)
+        fit = preferences.learn(sample, choices="pref*", items=courses, model="plackett-luce")
+        table = preferences.demand(fit, frame.drop(sample.index), choices="pref*").table
+        tops = (
+            (name, table.nlargest(20, f"real_{name}")) for name in ("first_choices", "mentions")
+        )
+        found.append([top[name].sum() / top[f"real_{name}"].sum() for name, top in tops])
+    print("first choices {:.3f}, mentions {:.3f}".format(*np.mean(found, axis=0)))
 
 
 def small_data():
@@ -199,4 +236,6 @@ def commands():
 
 
 if __name__ == "__main__":
-    run_parts(held_out, held_out_2016, small_data, small_group, passes, commands)
+    run_parts(
+        held_out, held_out_2016, next_year, most_wanted, small_data, small_group, passes, commands
+    )

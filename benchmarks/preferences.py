@@ -23,7 +23,7 @@ from collegium.runs.checkpoints import Checkpoint
 from collegium.runs.options import silent
 from tests.exactness import against_enumeration, geweke
 from tests.inputs.common import read_lists
-from tests.planted import irish_sizes, log_weights, plant
+from tests.planted import irish_sizes, log_weights, plant, small_clusters
 
 DESIGNS = {
     "unrelated centres": {"lengths": range(1, 11), "precision": (0.05, 0.5)},
@@ -126,6 +126,12 @@ def planted():
         print(f"{design}: {found:.4f}, true parameters {best:.4f}, {seconds:.0f} s", flush=True)
 
 
+def small():
+    for name, design in DESIGNS.items():
+        found = np.sum([small_clusters(design, seed) for seed in range(21, 25)], axis=0)
+        print("{}: {} separable, {} found, {} false".format(name, *found), flush=True)
+
+
 def held_out():
     for year in (2004, 2016):
         lists, courses = chile(year)
@@ -204,4 +210,6 @@ def exactness():
 
 
 if __name__ == "__main__":
-    run_parts(passes, planted, held_out, whole_runs, whole_runs_2016, samplers, memory, exactness)
+    run_parts(
+        passes, planted, small, held_out, whole_runs, whole_runs_2016, samplers, memory, exactness
+    )

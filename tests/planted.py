@@ -1,9 +1,12 @@
 """The model written out plainly, apart from the package, for tests and benchmarks to lean on."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from collegium import preferences
 
 
 def draw_list(centre, theta, rng):
@@ -83,3 +86,33 @@ def irish_sizes():
     sizes = np.round(10 + 4990 * np.linspace(0, 1, 33) ** 2.03).astype(int)
     sizes[16] += 55_737 - sizes.sum()
     return sizes
+
+
+class Recovery(NamedTuple):
+    separable: int
+    found: int
+    false: int
+
+
+def small_clusters(design, seed, chains=12):
+    """Plant 16 clusters of 10 to 30 lists among 12 of 300 to 4,000. One is separable if the true
+    parameters recover it, and found if a confirmed cluster does: with a Jaccard index of a half.
+    A confirmed small cluster is false if most of its lists come from large ones."""
+    rng = np.random.default_rng(seed)
+    sizes = np.append(np.geomspace(300, 4000, 12).astype(int), rng.integers(10, 31, 16))
+    truth = plant(sizes, 533, rng=rng, **design)
+    result = preferences.cluster(truth.frame, choices="pref*", chains=chains)
+    labels = result.assignments.table["cluster"].to_numpy()
+    kinds = {one.cluster: one.kind for one in result.summary.clusters}
+
+    def recovered(own, found, candidates):
+        return any(2 * (own & (found == k)).sum() >= (own | (found == k)).sum() for k in candidates)
+
+    best, confirmed = truth.best_possible(), [k for k in kinds if kinds[k] in ("small", "large")]
+    separable = [own for k in range(12, 28) if recovered(own := truth.labels == k, best, [k])]
+    false = [
+        k for k in kinds if kinds[k] == "small" and (truth.labels[labels == k] < 12).mean() > 0.5
+    ]
+    return Recovery(
+        len(separable), sum(recovered(one, labels, confirmed) for one in separable), len(false)
+    )

@@ -109,6 +109,7 @@ def arguments(declared):
     fit = Path(__file__).parent / "admissions" / "stored" / "version-1.fit"
     more = {
         "league": COUNTS,
+        "preferences learn": {"choices": "pref*"},
         "admissions cutoffs": {"year": "year"},
         "admissions chances": {"fit": fit, "score": "score"},
     }

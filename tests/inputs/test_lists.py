@@ -60,15 +60,15 @@ def test_repairs_each_have_a_note(write):
     ]
 
 
-def test_a_list_ends_at_its_first_tie(write):
+def test_ties_are_broken_by_lot_unless_they_hold_all_the_items_left(write):
     data = read_lists(write("a,b,c,d\n1,2,2,4\n1,1,3,4\n4,3,1,\n"), ranks="*")
-    assert spelled(data) == ["a", "cba"]
-    assert any("ended 2 lists at the first tie" in note for note in data.notes)
-    assert spelled(read_lists(write(HEADER + "2: 3,{1, 2},4\n1: {4},1\n", "x.toi"))) == [
-        "c",
-        "c",
-        "da",
-    ]
+    assert [len(one) for one in spelled(data)] == [4, 4, 3]
+    assert any("broke ties by lot in 2 lists" in note for note in data.notes)
+    ballots = "# NUMBER ALTERNATIVES: 4\n400: {1,2},3\n1: 4,{1,2,3}\n"
+    *tied, ended = spelled(read_lists(write(ballots, "ties.toi")))
+    assert ended == "4" and set(tied) == {"123", "213"} and abs(tied.count("123") - 200) < 40
+    spaced = spelled(read_lists(write(HEADER + "1: 3,{1, 2},4\n1: {4},1\n", "x.toi")))
+    assert spaced in (["cabd", "da"], ["cbad", "da"])
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_with_no_flag_the_likely_one_is_shown_and_not_assumed(write, run, text, 
         ("a,b\n1,2\n", {"ranks": "*", "choices": "*"}, "only one of"),
         ("a,b\n1,2\n", {"person": "a"}, "needs all of"),
         ("who,rank,item\n1,1,a\n,2,b\n", LONG, "row 3, column 'who'"),
-        ("id,p1\n1,\n", {"choices": "p1"}, "no list"),
+        ("id,p1\n1,\n", {"choices": "p1"}, "no choice in any list"),
         (HEADER + "1: 1,5\n", {}, "row 6: '1: 1,5' names item 5"),
         (HEADER + "1: 1,{2\n", {}, "is not an order"),
         (HEADER + "1: 1 2\n", {}, "is not an order"),

@@ -23,7 +23,7 @@ def plain_coverage(repeats, n_items, length, fitted, forecast):
         strengths = rng.lognormal(0, 0.7, n_items)
         old, new = (drawn(np.tile(strengths, (n, 1)), length, rng) for n in (fitted, forecast))
         fit = learned(old, n_items, model="plackett-luce")
-        found.append(preferences.demand(fit, new, choices="pref*").coverage)
+        found.append(preferences.demand(fit, new, choices="pref*", drift=0).coverage)
     return pd.DataFrame(found)
 
 
@@ -36,5 +36,5 @@ def minority_coverage(repeats):
         new = drawn(np.tile(own, (1000, 1)), 3, rng).assign(group=True)
         fit = learned(old, 20, using="group")
         if fit.columns:  # otherwise the forecast says that it is not for the group
-            found.append(preferences.demand(fit, new, choices="pref*").coverage)
+            found.append(preferences.demand(fit, new, choices="pref*", drift=0).coverage)
     return pd.DataFrame(found)

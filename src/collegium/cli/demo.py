@@ -46,6 +46,8 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
         take=["Markets", "Money", "Trade", "Ethics", "Logic", "Mind", "Elections", "Justice"],
         mark={"Markets": 72, "Ethics": 68},
     )
+    judged: dict[str, Any] = {"winner": "better", "loser": "worse", "judge": "judge"}
+    essays = preferences.rank(examples.path("judgements.csv"), **judged)
     placing: dict[str, Any] = {"choices": "pref*", "items": courses, "seats": "seats"}
     match = admissions.match(lists, score="score", describe="sex", **placing)
     projects = admissions.allocate(
@@ -71,6 +73,7 @@ def demo(*, out: Path = Path("collegium-demo")) -> None:
         "league.html": ("Which institutions really differ?", colleges),
         "preferences.html": ("What do applicants want?", families),
         "demand.html": ("What if a course closes?", preferences.demand(choices, close="AU01")),
+        "ranking.html": ("Which essay is best?", essays),
         "match.html": ("Who gets in?", match),
         "allocation.html": ("Who gets which project?", projects),
         "cutoffs.html": ("Where will next year's cut-offs be?", cutoffs),

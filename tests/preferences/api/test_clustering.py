@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from collegium import InputError, examples, preferences
-from tests.planted import plant
+from tests.planted import plant, small_clusters
 
 QUICK = {"choices": "pref*", "chains": 4, "sweeps": 20}
 
@@ -126,3 +126,23 @@ def test_chains_on_a_sample_still_place_every_list():
     whole, part = (preferences.cluster(planted.frame, most_lists=n, **options) for n in (3000, 400))
     assert sum(family.size for family in part.families) == 3000 and "sample of 400" in part.notes[0]
     assert adjusted_rand_score(*(one.assignments.table["family"] for one in (whole, part))) > 0.95
+
+
+def test_without_a_column_of_fields_families_are_named_by_their_titles():
+    courses = pd.read_csv(examples.path("courses.csv"))
+    titles = courses["name"] + ", con mención en " + courses["course"]
+    result = preferences.cluster(
+        examples.path("applicants.csv"),
+        choices="pref*",
+        chains=2,
+        sweeps=20,
+        items=courses[["course", "university"]].assign(name=titles),
+    )
+    names = [family.name for family in result.families]
+    assert set(names[0].split(" / ")) == {"Medicine", "Nursing", "Pharmacy"}
+    assert max(map(len, names)) <= 42 and "mención" not in " ".join(names)
+
+
+def test_small_clusters_that_share_the_popular_items_are_found():
+    found = small_clusters({"lengths": range(3, 11), "precision": (0.2, 1), "likeness": 1.5}, 0, 4)
+    assert found.found >= 0.75 * found.separable and not found.false

@@ -38,7 +38,8 @@ def names(counts: Ints, found: Sequence[Group], items: Items) -> list[str]:
     for own, group in zip(counts, found, strict=True):
         marks = _by_labels(own, counts.sum(axis=0), attributes)
         if len(marks) < 2:
-            marks = [*_by_titles(own, counts.sum(axis=0), phrases), *marks]
+            worded = _by_titles(own, counts.sum(axis=0), phrases)
+            marks = [one for one in worded if not _repeats(one.covered, marks)] + marks
         leads = dict.fromkeys(title[code] for code in group.centre[: min(group.core, 3)])
         chosen.append(_composed([one.texts for one in marks]) or _composed([list(leads)], " › "))
     # Families of the same name are told apart by their first items, or else by number.
@@ -84,14 +85,15 @@ def _by_labels(
         top = [k for k in np.argsort(-share) if _stands_out(share, usual)[k] and texts[k]][:2]
         top = top[:1] if top and share[top[0]] >= 0.6 else top
         covered = own * np.isin(codes, top)
-        # A city and its main university say much the same thing.
-        repeats = any(
-            covered.sum() > 0.5 * old.sum() and (covered <= old).all() for _, old in marks
-        )
-        if share[top].sum() >= 0.3 and not repeats:
+        if share[top].sum() >= 0.3 and not _repeats(covered, marks):
             marks.append(Mark([texts[k] for k in top], covered))
     strongest = np.argsort([-one.covered.sum() for one in marks], kind="stable")[:2]
     return [marks[k] for k in sorted(strongest)]
+
+
+def _repeats(covered: Ints, marks: list[Mark]) -> bool:
+    """A city and its main university say much the same thing, as do a field and its subjects."""
+    return any(covered.sum() > 0.5 * old.sum() and (covered <= old).all() for _, old in marks)
 
 
 def _stands_out(share: Floats, usual: Floats) -> Flags:
@@ -135,4 +137,6 @@ def _by_titles(own: Ints, overall: Ints, phrases: tuple[list[str], Sparse]) -> l
         best = int((marks * clarity * special.xlogy(share, share / usual.clip(1e-9))).argmax())
         chosen.append(texts[best])
         left = left * (table[[best]].toarray()[0] == 0)
+    keys = list(map(plain, chosen))  # one may abbreviate another
+    chosen = [one for one in chosen if sum(key.startswith(plain(one)) for key in keys) == 1]
     return [Mark(chosen, own - left)] if left.sum() < 0.75 * own.sum() else []
