@@ -41,12 +41,13 @@ def judgements(file):
     return frame, pairs.reshape(-1, 2), codes
 
 
-def held_out():
+def held_out(shuffled=False):
     """Every fifth judgement. All are scored by the logistic of the difference in estimates."""
     losses = {}
-    for file in FILES:
+    for file in FILES[: 3 if shuffled else 4]:
         frame, pairs, codes = judgements(file)
         fifth = np.arange(len(frame)) % 5 == 4
+        fifth = np.random.default_rng(0).permutation(fifth) if shuffled else fifth
         train, (winner, loser) = pairs[~fifth].tolist(), pairs[fifth].T
         ours = preferences.rank(frame[~fifth], **COLUMNS).table.set_index("item")["estimate"]
         estimates = {
@@ -62,6 +63,11 @@ def held_out():
             file, {name: round(float(loss), 4) for name, loss in losses[file].items()}, flush=True
         )
     print(pd.DataFrame(losses).mean(axis=1).round(4).to_string())
+
+
+def held_out_at_random():
+    """The small files are sorted by winner, so that every fifth row is no random sample."""
+    held_out(shuffled=True)
 
 
 def speed():
@@ -88,4 +94,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_parts(simulated, held_out, speed, memory)
+    run_parts(simulated, held_out, held_out_at_random, speed, memory)

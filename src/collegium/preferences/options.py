@@ -89,8 +89,10 @@ class RankOptions(ItemOptions, command="preferences rank"):
     _: KW_ONLY
     winner: str | None = _of_pairs("Winner",
         "With a row for each pair: the item chosen.", needed=True)
-    loser: str | None = _of_pairs("Loser",
-        "With a row for each pair: the other item.", needed=True)
+    loser: Names = option("columns", "Loser",
+        "With a row for each pair: the other item. Or name both columns of the items compared.",
+        layouts=["pairs"], needed=True)
+    times: str | None = _of_pairs("Times", "With a row for each pair: how often it came out so.")
     tie: str | None = _of_pairs("Tie",
         "With a row for each pair: 1 for a draw. Write COLUMN:VALUE for any other mark.")
     judge: str | None = option("column", "Judge", "Who judged each pair or list.")

@@ -75,6 +75,14 @@ def test_next_years_courses():
         assert firsts[code] == pytest.approx(truth, rel=0.25)
     width = (after["mentions_90_high"] - after["mentions_90_low"]) / after["mentions"]
     assert width["y"] > 1.5 * width.median()
+    shut = preferences.demand(
+        fit,
+        items=following.assign(seats=following["seats"] * (following.index != 5)),
+        close="renumbered",
+    )
+    assert set(shut.moves["closed"]) == {"c0", "c1", "c5"} and len(shut.table) == COUNT - 3
+    with pytest.raises(InputError, match="codes to other courses"):
+        preferences.demand(fit, items=courses.assign(code=np.roll(courses["code"], 1)))
     with pytest.raises(InputError, match="must hold the fit's codes"):
         preferences.demand(fit, items=added)
 

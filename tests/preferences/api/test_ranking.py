@@ -73,7 +73,7 @@ def test_the_posterior_is_that_of_importance_sampling_from_the_prior():
     for exact, found in checks:
         error = np.hypot(stats.sem(found), exact.std() * np.linalg.norm(weight) / weight.sum())
         assert abs(np.mean(found) - np.average(exact, weights=weight)) < 5 * error
-    assert "2 sets that no comparison links" in runs[0].findings[-1]
+    assert "2 sets that no comparison links" in " ".join(runs[0].conditions)
 
 
 @pytest.mark.parametrize("truth", ["normal", "two humps"])
@@ -183,7 +183,7 @@ def test_pairs_given_as_lists_are_a_question(verb):
     ("options", "message"),
     [
         ({"winner": "winner"}, "need both"),
-        ({"winner": "winner", "loser": "winner"}, "another column"),
+        ({"winner": "winner", "loser": "winner"}, "other columns"),
         (PAIRS | {"choices": "w*"}, "is for lists"),
         (PAIRS | {"compare": "a"}, "from 2 to 30"),
         (PAIRS | {"tie": "winner"}, "is not 1 or 0"),
@@ -202,3 +202,32 @@ def test_two_panels_agree_as_far_as_their_reliabilities_say(shared):
     one, other = (result.table.set_index("item")["estimate"] for result in results)
     expected = np.sqrt(np.prod([result.reliability.separation for result in results]))
     assert abs(np.arctanh(one.corr(other)) - np.arctanh(expected)) < 3 / np.sqrt(len(one) - 3)
+
+
+def test_counts_draws_and_a_column_of_winners_are_not_misread():
+    plain = preferences.rank(pairs_of(ab=9, ba=1, bc=6, cb=4), **PAIRS).table
+    tally = pairs_of(ab=1, ba=1, bc=1, cb=1).assign(n=[9, 1, 6, 4])
+    drawn = pairs_of(ab=2, bc=1).assign(result=["win", "Draw", "win"])
+    for frame, reading in ((tally, {"times": "n"}), (drawn, {"tie": "result:Draw"})):
+        with pytest.raises(AmbiguityError) as doubt:
+            preferences.rank(frame, **PAIRS)
+        assert doubt.value.questions[0].readings["it does"] == reading
+    pd.testing.assert_frame_equal(preferences.rank(tally, times="n", **PAIRS).table, plain)
+    sides = pd.DataFrame({"left": ["a"] * 10 + ["b"] * 10, "right": ["b"] * 10 + ["c"] * 10})
+    sides["winner"] = list("a" * 9 + "b" * 7 + "c" * 4)
+    pd.testing.assert_frame_equal(
+        preferences.rank(sides, winner="winner", loser=["left", "right"]).table, plain
+    )
+    with pytest.raises(InputError, match="is the winner too"):
+        preferences.rank(sides, winner="winner", loser="right")
+
+
+def test_a_reversed_judge_leaves_the_others_usual():
+    rng = np.random.default_rng(0)
+    pairs = judged_pairs(rng, rng.normal(0, 1.5, 20), 60, judges=4)
+    pairs.loc[pairs["judge"] == 0, list(PAIRS)] = pairs.loc[
+        pairs["judge"] == 0, ["loser", "winner"]
+    ].to_numpy()
+    judges = preferences.rank(pairs, judge="judge", **PAIRS).judges
+    assert judges["disagrees"].tolist() == [True, False, False, False]
+    assert judges["agreement"][0] < 0 and judges["agreement"][1:].between(0.6, 1.5).all()

@@ -4,25 +4,24 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from collegium.arrays import Flags, Floats, item_counts
-from collegium.errors import InputError, blaming, misused
+from collegium.arrays import Flags, Floats, Texts, item_counts
+from collegium.errors import InputError, misused
 from collegium.inputs.files import paths
-from collegium.inputs.items import Items, require_few
-from collegium.inputs.lists import RankedLists, read_item_table, read_people
+from collegium.inputs.items import Items
+from collegium.inputs.lists import RankedLists, read_people
 from collegium.inputs.options import ListOptions
 from collegium.inputs.reader import assignments
 from collegium.mentions import mention
 from collegium.options import several
+from collegium.preferences.api.offers import next_year, on_offer
 from collegium.preferences.api.reuse import open_as
-from collegium.preferences.model.context import newcomers, years
 from collegium.preferences.model.context.cohorts import Cohort
 from collegium.preferences.model.context.demand import Counts, beliefs
 from collegium.preferences.model.context.newcomers import Offer
 from collegium.preferences.model.context.years import USUAL_DRIFT
 from collegium.preferences.options import DemandOptions, SuggestOptions
-from collegium.preferences.read import applicants, other_years, withholding
+from collegium.preferences.read import withholding
 from collegium.preferences.read.applicants import encode_as_fitted, narrow
-from collegium.preferences.read.predictor_file import Learned
 from collegium.preferences.results.demand import Demand
 from collegium.preferences.results.predictor import Predictor
 from collegium.preferences.results.suggestions import Suggestions
@@ -87,10 +86,9 @@ def demand(options: DemandOptions) -> Demand:
     """
     predictor = open_as(Predictor, options.fit)
     summary, (chooser, fitted, regression, totals) = predictor.summary, predictor.fitted
-    items, offer, notes = _on_offer(predictor, options)
-    closing = [predictor.items.require(text, "close") for text in several(options.close)]
-    closed = np.isin(np.arange(offer.fitted), closing)
-    absent = closed | offer.gone[: offer.fitted]
+    items, offer, notes = on_offer(predictor, options)
+    closed, shut = offer.closed, offer.shut
+    absent = (closed | offer.gone)[: offer.fitted]
     if absent.all():
         raise misused("close", "leaves no item open.")
     size, real, sources = sum(predictor.lengths), None, predictor.sources + paths(items)
@@ -118,20 +116,31 @@ def demand(options: DemandOptions) -> Demand:
     if real and size < options.smallest:
         real = None
         notes.append(f"The real lists are not compared, as there are under {options.smallest:,}.")
-    labels = list(predictor.labels.values())
-    notes += stated("Closed", [labels[k] for k in np.flatnonzero(closed)])
+    notes += stated("Closed", [items.labels[k] for k in np.flatnonzero(closed[offer.place])])
     if options.count not in (None, size):
         notes.append(Condition(f"The cohort of {size:,} is rescaled to {options.count:,}."))
     size = options.count or size
-    lost = closed | (absent & ~offer.renumbered[: offer.fitted])
+    lost = absent & ~offer.renumbered[: offer.fitted]
+    # Those that go on are called by next year's codes and labels.
+    called = np.array(
+        [*predictor.labels.items(), *[("", "")] * (len(closed) - offer.fitted)], object
+    )
+    called[offer.place] = np.array([items.codes, items.labels], object).T
     with chains.one_core_each():
-        rivals = _rivals(predictor, cohort, absent, rng)
-        moves, gained = _moves(predictor, cohort, lost, absent, size * shares[0], rng)
+        rivals = _rivals(predictor, called, cohort, absent, rng)
+        moves, gained = _moves(predictor, called, cohort, lost, absent, size * shares[0], rng)
     overlap = regression.overlap(cohort, fitted)
     believed = beliefs(totals, sum(predictor.lengths), overlap, shares, gained / size)
     drift = np.array(summary.yearly.drift)
     drift = drift if options.drift is None else options.drift * USUAL_DRIFT / USUAL_DRIFT[0]
-    found = _next_year(summary, offer, *believed, drift, closed, shares.sum(axis=1))
+    # Some who lose a course to `close` apply nowhere. Next year's cohort is those who do apply.
+    nowhere = (
+        moves[moves["closed"].isin(called[: offer.fitted, 0][shut])]
+        .groupby("closed")["applicants"]
+        .last()
+    )
+    sums = shares.sum(axis=1) - [nowhere.sum() / size, shares[1, shut].sum()]
+    found = next_year(summary, offer, *believed, drift, sums)
     table = _table(items, offer, [Counts(size, *one) for one in zip(*found, strict=True)], real)
     coverage = _coverage(table)
     for name in (f"real_{name}" for name in MEASURES if coverage):
@@ -143,8 +152,10 @@ def demand(options: DemandOptions) -> Demand:
     table["closest_rival"] = table["item"].map(first_rivals)
     new = len(offer.twins) - offer.fitted
     if lost.any():
-        table["gained"] = np.pad(gained, (0, new))[offer.place]
-    table = table[~np.pad(closed, (0, new))[offer.place]].sort_values(
+        table["gained"] = (
+            table["first_choices"] * np.pad(gained / size / believed[0][0], (0, new))[offer.place]
+        )
+    table = table[~closed[offer.place]].sort_values(
         "first_choices", ascending=False, kind="stable", ignore_index=True
     )
     from_table = options.applicants is not None
@@ -153,7 +164,7 @@ def demand(options: DemandOptions) -> Demand:
         size,
         rivals,
         moves,
-        [summary.items[k].item for k in closing],
+        called[: offer.fitted, 0][shut].tolist(),
         withholding.of_learned(summary, options.smallest),
         dict(zip(MEASURES, drift.tolist(), strict=True)),
         from_table,
@@ -161,61 +172,6 @@ def demand(options: DemandOptions) -> Demand:
         notes=(*predictor.handed_on, *notes),
         sources=sources,
     )
-
-
-def _on_offer(predictor: Predictor, options: DemandOptions) -> tuple[Items, Offer, list[str]]:
-    """Next year's items, how they stand to the fitted ones, and notes on that."""
-    if options.items is None:
-        items, seats = predictor.items, [one.seats for one in predictor.summary.items]
-        return items, other_years.offer_of(predictor.summary, items, np.array(seats, float)), []
-    items = read_item_table(options.items, options)
-    require_few(items.source, len(items))
-    notes = list(items.notes)
-    with blaming("items"):
-        offer = other_years.offer_of(predictor.summary, items, applicants.seats(items, notes))
-    new, gone, heirs = len(offer.twins) - offer.fitted, offer.gone.sum(), offer.renumbered.sum()
-    notes.append(
-        Condition(
-            f"The items are those of {items.source}, of which {new:,} are new. Of the fit's, "
-            f"{gone:,} have gone."
-            + (
-                f" For {heirs:,} of those, a new item has the same title and labels, and is taken "
-                "to draw their applicants."
-            )
-            * bool(heirs)
-        )
-    )
-    return items, offer, notes
-
-
-def _next_year(
-    summary: Learned,
-    offer: Offer,
-    shares: Floats,
-    support: Floats,
-    drift: Floats,
-    closed: Flags,
-    totals: Floats,
-) -> tuple[Floats, Floats]:
-    """[2, next year's item] shares and their support. `totals` are the shares' sums before."""
-    seats = np.array([one.seats for one in summary.items], float)
-    steps = years.SEATS * np.nan_to_num(
-        np.log1p(offer.seats[: offer.fitted]) - np.log1p(seats)
-    ).clip(-1, 1)
-    if drift.any() and summary.yearly.trend:
-        steps += summary.yearly.trend
-    # Those who lose a course to `close` may apply nowhere. Next year's are all applicants.
-    if closed.any():
-        totals = shares[:, ~closed].sum(axis=1)
-    support, new = years.widened(support, shares, drift), len(offer.twins) - offer.fitted
-    if new:
-        shares, support = newcomers.with_new_items(shares, support, offer)
-    shares, support = shares[:, offer.place], support[:, offer.place]
-    if steps.any() or new or offer.gone.any():
-        is_open = ~np.pad(closed, (0, new))[offer.place]
-        steps = np.pad(steps, ((0, 0), (0, new)))[:, offer.place]
-        shares[:, is_open] = years.moved(shares[:, is_open], steps[:, is_open], totals)
-    return shares, support
 
 
 def _table(
@@ -251,9 +207,11 @@ def _coverage(table: pd.DataFrame) -> dict[str, float]:
     return held
 
 
-def _rivals(predictor: Predictor, cohort: Cohort, closed: Flags, rng: Generator) -> pd.DataFrame:
+def _rivals(
+    predictor: Predictor, called: Texts, cohort: Cohort, closed: Flags, rng: Generator
+) -> pd.DataFrame:
     """A rival is a likely second choice of those who put an item first."""
-    codes, labels = list(predictor.labels), list(predictor.labels.values())
+    codes, labels = called.T.tolist()
     sources, chooser = np.flatnonzero(~closed), predictor.fitted.chooser
     onward = chooser.onward(cohort, sources, np.zeros_like(closed), 24, rng)
     rows = [
@@ -266,10 +224,16 @@ def _rivals(predictor: Predictor, cohort: Cohort, closed: Flags, rng: Generator)
 
 
 def _moves(
-    predictor: Predictor, cohort: Cohort, lost: Flags, closed: Flags, firsts: Floats, rng: Generator
+    predictor: Predictor,
+    called: Texts,
+    cohort: Cohort,
+    lost: Flags,
+    closed: Flags,
+    firsts: Floats,
+    rng: Generator,
 ) -> tuple[pd.DataFrame, Floats]:
     """From each `lost` item, to those that are not `closed`."""
-    codes, labels = list(predictor.labels), list(predictor.labels.values())
+    codes, labels = called.T.tolist()
     sources, chooser = np.flatnonzero(lost), predictor.fitted.chooser
     rows, gained = [], np.zeros(len(closed))
     each = int(np.clip(20_000 // max(len(sources), 1), 50, 1000))

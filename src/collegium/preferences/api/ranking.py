@@ -68,7 +68,9 @@ def rank(options: RankOptions) -> Ranking:
     )
     known = [one for one in halves if one is not None]
     reliability = Reliability(
-        checks.separation(draws), float(np.mean(known)) if known else None, judge is not None
+        checks.separation(draws[:, np.bincount(component)[component] > 1]),
+        float(np.mean(known)) if known else None,
+        judge is not None,
     )
     panel = pd.DataFrame()
     if judges is not None and len(judges) >= checks.FEWEST_JUDGES:
@@ -78,6 +80,14 @@ def rank(options: RankOptions) -> Ranking:
         panel = judges_table(judges, counts, *checks.agreement(np.asarray(held_out)))
 
     notes = [*data.items.notes, *data.table.notes, *_linkage(np.bincount(component))]
+    if not data.rankings.beat_the_rest and data.rankings.are_consistent():
+        notes.append(
+            Condition(
+                "No judgement contradicts another, so they say little of how wide the gaps are. "
+                "Items that only met their neighbours are drawn together, and may be out of "
+                "order. Judge some distant pairs."
+            )
+        )
     if not is_settled:
         notes.append(
             Condition("The sampler's chains do not agree, so the intervals may be too narrow.")
@@ -101,14 +111,21 @@ def rank(options: RankOptions) -> Ranking:
 
 def _read(options: RankOptions) -> Comparisons:
     items = None if options.items is None else read_item_table(options.items, options)
-    if not (options.winner or options.loser or options.tie):
-        data = comparisons.of_lists(read_mentions(options.lists, options, items), options.subsets)
-        if data.rankings.beat_the_rest:
+    if not (options.winner or options.loser or options.tie or options.times):
+        try:
+            mentions = read_mentions(options.lists, options, items)
+        except InputError as error:
+            if error.option != "choices" or options.choices or options.ranks:
+                raise
+            pairs = f"If each row is a pair, give {mention('winner')} and {mention('loser')}."
+            raise InputError(f"{pairs} {error}", "winner") from None
+        data = comparisons.of_lists(mentions, options.subsets)
+        if Likelihood(data.rankings).is_open.any():  # lists of favourites, and not of a panel
             require_enough(len(data.owner), "list", options.smallest)
             if not options.top_two:
-                pairs = {"each list is a pair, with the winner first": {"subsets": True}}
+                readings = {"each list is a pair, with the winner first": {"subsets": True}}
                 comparisons.ask_if_pairs(
-                    data.table, data.rankings.item, np.diff(data.rankings.start), pairs
+                    data.table, data.rankings.item, np.diff(data.rankings.start), readings
                 )
         return data
     if not (options.winner and options.loser):
@@ -120,7 +137,9 @@ def _read(options: RankOptions) -> Comparisons:
         if getattr(options, name):
             raise misused(name, f"is for lists, so it does not go with {mention('winner')}.")
     table = read_table(options.lists, (), options)
-    return comparisons.of_pairs(table, options.winner, options.loser, options.tie, items)
+    return comparisons.of_pairs(
+        table, options.winner, several(options.loser), options.tie, options.times, items
+    )
 
 
 def _sample(

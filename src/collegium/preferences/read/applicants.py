@@ -87,9 +87,12 @@ def narrow(summary: Learned, cohort: Cohort, given: Mapping[str, str]) -> Cohort
 def seats(items: Items, notes: list[str]) -> Floats:
     """From the column of that name, or else the only one with it in its name."""
     named = [name for name in items.attributes if re.search(SEATS, cells.key(name))]
-    named = [name for name in named if re.fullmatch(SEATS, cells.key(name))][:1] or named
+    several, named = (
+        named[1:],
+        [name for name in named if re.fullmatch(SEATS, cells.key(name))][:1] or named,
+    )
     if len(named) == 1 and items.attributes[named[0]].dtype != object:
-        if not re.fullmatch(SEATS, cells.key(named[0])):
+        if several or not re.fullmatch(SEATS, cells.key(named[0])):
             notes.append(f"{items.source}: took {named[0]!r} as the seats.")
         return items.attributes[named[0]].astype(float)
     if named:

@@ -1,22 +1,25 @@
 """Pairs, or ranked lists with their ties, as rankings of items."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from collegium.arrays import Floats, Ints, Texts, scrambled
+from collegium.arrays import Ints, Texts, positions, scrambled
 from collegium.asking import Question, Readings, ask
-from collegium.errors import InputError, blaming, misused
+from collegium.errors import InputError, LimitError, blaming, misused
 from collegium.inputs import cells, columns, fillers, layouts
 from collegium.inputs.items import Items
 from collegium.inputs.layouts import Mentions
 from collegium.inputs.lists import ordered, tie_sizes
 from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention, mention_all
+from collegium.preferences.model.context.cohorts import MOST_LISTS
 from collegium.preferences.model.ranking.likelihood import Rankings
 
+DRAWN = re.compile(r"(?i)(is.?)?(draw[ns]?|tie[ds]?|equal)")
 LOSING = re.compile(r"(?<![a-z])(los(er|s|t|ing)|worse|not.?(chosen|preferred)|rejected|beaten)")
 
 
@@ -41,36 +44,90 @@ class Comparisons:
 
 
 def of_pairs(
-    table: Table, winner: str, loser: str, tie: str | None, items: Items | None
+    table: Table,
+    winner: str,
+    losers: Sequence[str],
+    tie: str | None,
+    times: str | None,
+    items: Items | None,
 ) -> Comparisons:
-    """A draw is half a win for each."""
-    at = [table.find(winner), table.find(loser)]
-    if at[0] == at[1]:
-        raise misused("loser", f"must be another column than {mention('winner')}.")
-    if items is None:  # nothing fills out a pair, so an item that only ever loses is no filler
-        texts = distinct(table.cells[:, at])[1]
-        for text in (
-            one for one in texts if one and cells.is_missing(one) and not table.is_real(one)
-        ):
-            table.ask_missing(text, at, "may be an item, or the lack of one", "it is an item")
-        written = columns.spellings(table, at)
-        items = layouts.items_named(table, written)
-        fillers.ask_slips(table, at, written)
-        pairs = pd.Index(items.codes).get_indexer(pd.Index(written.ravel())).reshape(-1, 2)
-    else:
-        pairs = layouts.identify(table, at, items)[1]
+    """A draw is half a win for each. Of two `losers`, the winner is one."""
+    at = [table.find(name) for name in (winner, *losers)]
+    if len(set(at)) < len(at) or len(at) > 3:
+        raise misused("loser", f"must be one or two other columns than {mention('winner')}.")
+    items, found = _identified(table, at, items)
+    if len(at) == 3:
+        stranger = (found >= 0).all(axis=1) & (found[:, 1:] != found[:, :1]).all(axis=1)
+        table.refuse(stranger, at[0], "is neither of the two items compared.")
+        found[:, 1] = np.where(found[:, 1] == found[:, 0], found[:, 2], found[:, 1])
+    pairs, lacking = found[:, :2], found.min(axis=1) < 0
+    same = (pairs[:, 0] == pairs[:, 1]) & ~lacking
+    if same.mean() > 0.1 and same.sum() > 1:
+        table.refuse(
+            same,
+            at[1],
+            "is the winner too. If two columns hold the items compared, name each as "
+            f"{mention('loser')}.",
+        )
+    _ask_unused(table, pairs, not tie, not times)
     with blaming("tie"):
         drawn = columns.flags(table, tie)[0] if tie else np.zeros(len(pairs), bool)
-    lacking = pairs.min(axis=1) < 0
-    same = (pairs[:, 0] == pairs[:, 1]) & ~lacking
-    table.state("left out {} that lack one of the two items", lacking)
+    table.state("left out {} without both items", lacking)
     table.state("left out {} comparing an item with itself", same)
-    rows = np.flatnonzero(~lacking & ~same)
-    again = rows[drawn[rows]]
-    owner = np.append(rows, again)
-    entries = np.vstack([pairs[rows], pairs[again, ::-1]]).ravel()
-    start, weight = np.arange(0, len(entries) + 1, 2), np.where(drawn[owner], 0.5, 1)
-    return _checked(items, table, entries, np.ones_like(entries), start, weight, False, owner)
+    rows = np.repeat(
+        np.arange(len(pairs)), (~lacking & ~same) * (_times(table, times) if times else 1)
+    )
+    again = np.flatnonzero(drawn[rows])
+    judgement = np.append(np.arange(len(rows)), again)
+    entries = np.vstack([pairs[rows], pairs[rows[again], ::-1]]).ravel()
+    start, weight = np.arange(0, len(entries) + 1, 2), np.where(drawn[rows][judgement], 0.5, 1)
+    rankings = Rankings(entries, np.ones_like(entries), start, weight, len(items), False)
+    return _sorted(Comparisons(items, table.take(rows), rankings, judgement))
+
+
+def _identified(table: Table, at: list[int], items: Items | None) -> tuple[Items, Ints]:
+    """Nothing fills out a pair, so unlike in lists, an item that only ever loses is no filler."""
+    if items is not None:
+        return layouts.identify(table, at, items)
+    for text in distinct(table.cells[:, at])[1]:
+        if text and cells.is_missing(text) and not table.is_real(text):
+            table.ask_missing(text, at, "may be an item, or the lack of one", "it is an item")
+    items = layouts.items_named(table, written := columns.spellings(table, at))
+    fillers.ask_slips(table, at, written)
+    return items, pd.Index(items.codes).get_indexer(pd.Index(written.ravel())).reshape(
+        written.shape
+    )
+
+
+def _times(table: Table, name: str) -> Ints:
+    values = table.parse_numbers(column := table.find(name), whole=True)[0]
+    table.refuse(~((values >= 0) & (values % 1 == 0)), column, "is not a count, such as 0 or 12.")
+    if values.sum() > MOST_LISTS:
+        raise LimitError(f"{table.name} is over the limit of {MOST_LISTS:,} judgements.", "times")
+    return values.astype(int)
+
+
+def _ask_unused(table: Table, pairs: Ints, of_draws: bool, of_counts: bool) -> None:
+    """Another column may mark draws or, where each pair is there once each way round, count."""
+    listed = set(map(tuple, pairs[:5000].tolist()))
+    is_tally = len(listed) == len(pairs[:5000]) and 2 * sum(
+        one[::-1] in listed for one in listed
+    ) > len(listed)
+    for column in table.spare(table.among(list(table.named))):
+        name, texts = table.columns[column], set(table.cells[:, column]) - {""}
+        draws = sorted(filter(DRAWN.fullmatch, texts))[:1]
+        is_named = DRAWN.fullmatch(name) and {*map(cells.key, texts)} & columns.TRUE
+        other = {"it does not": {"labels": [name]}}
+        if of_draws and (draws or is_named):
+            table.ask_column(
+                column,
+                "it may mark draws.",
+                {"it does": {"tie": ":".join([name, *draws])}, **other},
+            )
+        elif of_counts and is_tally and len(texts) > 1 and all(map(str.isdigit, texts)):
+            table.ask_column(
+                column, "it may count judgements.", {"it does": {"times": name}, **other}
+            )
 
 
 def of_lists(mentions: Mentions, are_subsets: bool) -> Comparisons:
@@ -82,46 +139,26 @@ def of_lists(mentions: Mentions, are_subsets: bool) -> Comparisons:
     table.state("left out {} that put no item above another", ~says_something, "list")
     kept, start = says_something[owner], np.append(0, lengths[says_something].cumsum())
     owners = np.flatnonzero(says_something)
-    return _checked(
-        mentions.items,
-        table,
-        item[kept],
-        tie[kept],
-        start,
-        np.ones(len(owners)),
-        not are_subsets,
-        owners,
+    rankings = Rankings(
+        item[kept], tie[kept], start, np.ones(len(owners)), len(mentions.items), not are_subsets
     )
+    return _sorted(Comparisons(mentions.items, table, rankings, owners))
 
 
-def _checked(
-    items: Items,
-    table: Table,
-    item: Ints,
-    tie: Ints,
-    start: Ints,
-    weight: Floats,
-    beat_the_rest: bool,
-    owner: Ints,
-) -> Comparisons:
+def _sorted(data: Comparisons) -> Comparisons:
     """In an order that does not depend on that of the rows."""
-    if not len(owner):
-        raise InputError(f"{table.name} has nothing that puts one item above another.")
-    lengths = np.diff(start)
-    place = np.arange(len(item)) - np.repeat(start[:-1], lengths)
-    keys = scrambled((item * (lengths.max() + 1) + place) * (lengths.max() + 1) + tie)
+    if not len(data.owner):
+        raise InputError(f"{data.table.name} has nothing that puts one item above another.")
+    (item, tie, start, weight), lengths = data.rankings[:4], np.diff(data.rankings.start)
+    keys = scrambled(
+        (item * (lengths.max() + 1) + positions(data.rankings.owner)) * (lengths.max() + 1) + tie
+    )
     order = np.lexsort((weight, np.add.reduceat(keys, start[:-1]), item[start[:-1]]))
     begins = np.append(0, lengths[order].cumsum())
     entries = np.arange(len(item)) + np.repeat(start[order] - begins[:-1], lengths[order])
-    rankings = Rankings(
-        item[entries].astype(np.int32),
-        tie[entries].astype(np.int32),
-        begins,
-        weight[order],
-        len(items),
-        beat_the_rest,
-    )
-    return Comparisons(items, table, rankings, owner[order])
+    item, tie = item[entries].astype(np.int32), tie[entries].astype(np.int32)
+    rankings = data.rankings._replace(item=item, tie=tie, start=begins, weight=weight[order])
+    return replace(data, rankings=rankings, owner=data.owner[order])
 
 
 def ask_if_pairs(table: Table, entries: Ints, lengths: Ints, readings: Readings) -> None:

@@ -75,4 +75,22 @@ def offer_of(fitted: Learned, items: Items, seats: Floats) -> Offer:
     ]
     subjects = subjects_of(list(map(str, joined([one.name for one in fitted.items], items.names))))
     twins = np.unique([subjects.subject, *labels], axis=1, return_inverse=True)[1].ravel()
-    return Offer(len(fitted.items), place, every_seats, numbers, labels, subjects, twins)
+    old = subjects.subject[: len(fitted.items)]
+    by_title = dict(zip(map(plain, (one.name for one in fitted.items)), old, strict=True))
+    moved = [
+        k
+        for k in np.flatnonzero(~is_new).tolist()
+        if by_title.get(plain(items.names[k]), old[place[k]]) != old[place[k]]
+    ]
+    if len(moved) > max((~is_new).sum() / 5, 1):
+        raise InputError(
+            f"{items.source} gives {len(moved):,} of the fit's codes to other courses: "
+            f"{items.codes[moved[0]]!r} was {fitted.items[place[moved[0]]].name!r}, and is now "
+            f"{items.names[moved[0]]!r}. Give each course its code in the fit."
+        )
+    # A renumbered item whose seats are not given has those that it had.
+    every_seats = np.where(
+        np.isnan(every_seats), pd.Series(every_seats).groupby(twins).transform("first"), every_seats
+    )
+    closed = np.zeros(len(twins), bool)
+    return Offer(len(fitted.items), place, every_seats, numbers, labels, subjects, twins, closed)

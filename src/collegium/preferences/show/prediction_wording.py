@@ -44,6 +44,12 @@ def of_predictor(summary: Learned) -> list[str]:
             "Context did not clearly predict these lists better, so it is left out, and so is "
             "any column about the applicants. There may be too few lists."
         )
+    if earlier := summary.yearly.earlier_years:
+        firsts, mentions = summary.yearly.drift
+        found.append(
+            f"With {words.count(earlier, 'earlier year')}, a course's first choices drift by "
+            f"about {firsts:.0%} a year, and its mentions by {mentions:.0%}."
+        )
     if any(None in (one.first_choices, one.mentions) for one in summary.items):
         found.append(blanks("Counts of choices", summary.smallest))
     return found

@@ -59,11 +59,11 @@ def units(table: pd.DataFrame) -> DisplayTable:
 
     shown = {"#": table["position"], "Item": table["name"], "Strength": table["estimate"]}
     frame = pd.DataFrame(shown).assign(
-        **{"90% interval": spans("estimate", ".2f"), "Rank (90%)": spans("rank", ",")}
+        **{"90% interval": spans("estimate", "z.2f"), "Rank (90%)": spans("rank", ",")}
     )
     frame["Beats the next"] = table["p_beats_next"].map(words.percent, na_action="ignore")
     if "judged" in table:
         frame["Judged"] = table["judged"]
     return DisplayTable(
-        frame, {"Strength": ".2f", "90% interval": "", "Rank (90%)": "", "Beats the next": ""}
+        frame, {"Strength": "z.2f", "90% interval": "", "Rank (90%)": "", "Beats the next": ""}
     )

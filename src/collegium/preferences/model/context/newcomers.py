@@ -31,6 +31,11 @@ class Offer:
     labels: list[Ints]  # [attribute][every]
     subjects: Subjects  # of every item
     twins: Ints  # [every] shared by those with the same title and labels
+    closed: Flags  # [every] though it is among next year's
+
+    @property
+    def opening(self) -> Flags:
+        return (np.arange(len(self.twins)) >= self.fitted) & ~self.closed
 
     @property
     def gone(self) -> Flags:
@@ -39,7 +44,13 @@ class Offer:
     @property
     def renumbered(self) -> Flags:
         """[every] whether it has gone, and a new item has its title and labels."""
-        return self.gone & np.isin(self.twins, self.twins[self.fitted :])
+        return self.gone & np.isin(self.twins, self.twins[self.opening])
+
+    @property
+    def shut(self) -> Flags:
+        """[fitted] whether it is closed, under its old code or a new one."""
+        by_heir = self.gone & ~self.renumbered & np.isin(self.twins, self.twins[self.closed])
+        return (self.closed | by_heir)[: self.fitted]
 
 
 def with_new_items(shares: Floats, support: Floats, offer: Offer) -> tuple[Floats, Floats]:
@@ -54,7 +65,7 @@ def with_new_items(shares: Floats, support: Floats, offer: Offer) -> tuple[Float
         np.array([one for one, _ in guesses]),
         np.outer([one for _, one in guesses], np.ones(count)),
     )
-    is_new, seats = np.arange(count) >= fitted, np.nan_to_num(offer.seats, nan=1) + 1
+    is_new, seats = offer.opening, np.nan_to_num(offer.seats, nan=1) + 1
     before, after = (
         np.bincount(offer.twins, seats * own)[offer.twins] for own in (offer.renumbered, is_new)
     )

@@ -10,7 +10,7 @@ from collegium.arrays import Floats, Ints
 from collegium.preferences.model.ranking.likelihood import Likelihood, Rankings
 
 HALVINGS, FOLDS, FEWEST_JUDGES = 6, 10, 3
-SHARPNESS = np.linspace(-1, 1.6, 14)
+SHARPNESS = np.array([-3, -2, -1.2, -0.6, -0.2, 0.2, 0.5, 0.8, 1.1, 1.5, 2, 3, 4.5])
 MOST_UNCERTAIN = 500
 
 
@@ -60,11 +60,15 @@ def held_out(refitter: Refitter, fold: int) -> Floats:
 def agreement(log_likelihoods: Floats) -> tuple[Floats, Floats]:
     """[judge] how sharply they follow the others' order, as a multiple of the usual, and the
     one-sided p-value of a likelihood-ratio test that it is no less than usual."""
-    fine = np.linspace(SHARPNESS[0], SHARPNESS[-1], 131)
+    fine = np.arange(SHARPNESS[0], SHARPNESS[-1], 0.02)
     curves = interpolate.CubicSpline(SHARPNESS, log_likelihoods)(fine)
-    own, usual = fine[curves.argmax(axis=0)], int(curves.sum(axis=1).argmax())
-    root = np.sign(own - fine[usual]) * np.sqrt(2 * (curves.max(axis=0) - curves[usual]))
-    return own / max(fine[usual], 0.1), special.ndtr(root)
+    curves -= 0.05 * (fine[:, None] - 1) ** 2  # so that a judge who tells us nothing is usual
+    own, best = fine[curves.argmax(axis=0)], curves.max(axis=0)
+    # One who is clearly reversed would drag down what is usual.
+    is_reversed = best - curves[fine >= 0].max(axis=0) > 2
+    usual = max(int(curves[:, ~is_reversed].sum(axis=1).argmax()), int(fine.searchsorted(0.3)))
+    root = np.sign(own - fine[usual]) * np.sqrt(2 * (best - curves[usual]))
+    return own / fine[usual], special.ndtr(root)
 
 
 def worth_judging(draws: Floats, count: int) -> list[tuple[int, int, float]]:

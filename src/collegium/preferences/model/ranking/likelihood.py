@@ -38,6 +38,13 @@ class Rankings(NamedTuple):
         graph = sparse.coo_array(links, (self.n_items, self.n_items))
         return csgraph.connected_components(graph, directed=False)[1]
 
+    def are_consistent(self) -> bool:
+        """Whether no chain of wins comes back to where it began."""
+        above = np.flatnonzero(np.diff(self.owner) == 0)
+        wins = np.ones(len(above)), (self.item[above], self.item[above + 1])
+        graph = sparse.coo_array(wins, (self.n_items, self.n_items))
+        return csgraph.connected_components(graph, connection="strong")[0] == self.n_items
+
 
 class Likelihood:
     def __init__(self, rankings: Rankings) -> None:
