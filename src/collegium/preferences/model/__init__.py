@@ -1,4 +1,4 @@
-"""Two models of a list π of t out of n items, given its length.
+"""Three models of a list π of t out of n items, given its length.
 
 `mixture` describes applicants, by a Dirichlet process mixture of generalized Mallows models
 (Fligner and Verducci 1986; Meilă and Chen 2010, "Dirichlet process mixtures of generalized Mallows
@@ -10,4 +10,6 @@ models"). In a cluster with the centre σ, where s_j counts unlisted items that 
 which see the applicant and the choices so far:
 
     P(next = k) ∝ exp(output_k · h + strength_k)    over the items k not yet listed
+
+`ranking` puts the items in one order. It is that model with no h, and with pooled strengths.
 """

@@ -110,9 +110,7 @@ def _expose(
     to_own, to_lower = np.empty(len(strength)), np.empty(len(strength))
     for r in range(len(weight)):
         first, end, left, log_sum, rest = start[r], start[r + 1], 0.0, 0.0, 0.0
-        if (
-            end - first == 2 and tie[first] == 1 and not is_open[r]
-        ):  # a pair, in a third of the time
+        if end - first == 2 and tie[first] == 1 and not is_open[r]:  # a pair, directly
             a, b = item[first], item[first + 1]
             left = strength[a] + strength[b]
             exposure[a] += weight[r] / left
@@ -129,7 +127,7 @@ def _expose(
         while k > first:  # from the last tie up
             size, tied, own, lower = tie[k - 1], 0.0, 0.0, 0.0
             k -= size
-            if size == 1 and left and not len(logs):  # the same as below, but twice as quick
+            if size == 1 and left and not len(logs):  # as below, with no loops
                 left += strength[item[k]]
                 to_own[k - first] = to_lower[k - first] = 1 / left
                 rest += 1 / left
