@@ -54,15 +54,16 @@ def held_out(shuffled=False):
             "rank": ours.reindex(codes, fill_value=0).to_numpy(),
             "ilsr 0.0001": choix.ilsr_pairwise(len(codes), train, 0.0001, max_iter=1000),
             "ilsr 0.01": choix.ilsr_pairwise(len(codes), train, 0.01),
-            "ep 0.3": choix.ep_pairwise(len(codes), train, 0.3)[0],
         }
+        if len(codes) < 1000:  # it updates a whole covariance matrix for each judgement
+            estimates["ep 0.3"] = choix.ep_pairwise(len(codes), train, 0.3)[0]
         losses[file] = {
             k: -special.log_expit(one[winner] - one[loser]).mean() for k, one in estimates.items()
         }
         print(
             file, {name: round(float(loss), 4) for name, loss in losses[file].items()}, flush=True
         )
-    print(pd.DataFrame(losses).mean(axis=1).round(4).to_string())
+    print(pd.DataFrame(losses).mean(axis=1, skipna=False).round(4).to_string())
 
 
 def held_out_at_random():
