@@ -78,7 +78,7 @@ def closures(fit, test):
         sizes=np.ones(len(lists.choices)),
     )
     pairs = lists.choices[lists.lengths > 1, :2]
-    popularity = np.array([one.mentions for one in fit.summary.items]) + 0.5
+    popularity = np.array([one.mentions or 0 for one in fit.summary.items]) + 0.5
     rng, scores, misplaced = np.random.default_rng(0), [], []
     sources = np.unique(pairs[:, 0])
     # With one course closed, nobody gets further than their second choice.

@@ -87,14 +87,7 @@ def match(options: MatchOptions) -> Matching:
     facts = Facts(
         courses,
         people,
-        pd.concat(
-            [
-                own.assign(kind=kind)[own["seats"] > 0]
-                for kind, own in zip(["", *reserved], pools, strict=True)
-            ][1:]
-            or [pd.DataFrame()],
-            ignore_index=True,
-        ),
+        tables.reserved(pools[1:], entry.kinds),
         tables.groups(people, described, options.smallest),
         bool(entry.sign),
         options.ties == "admit",

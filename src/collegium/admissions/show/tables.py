@@ -1,6 +1,7 @@
 """The tables of a match or an allocation. A person's `choice` is the one won, or -1."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -48,12 +49,19 @@ def pools(entry: Round, seats: Ints, taken: Intake, course: Ints) -> list[pd.Dat
     return [every[k : k + size].reset_index(drop=True) for k in range(0, seats.size, size)]
 
 
-def courses(ordinary: pd.DataFrame, *reserved: pd.DataFrame) -> pd.DataFrame:
+def courses(ordinary: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
     table = ordinary.copy()
-    for name in ("seats", "placed") if reserved else ():
-        table[f"reserved_{name}"] = extra = sum(one[name] for one in reserved)
+    for name in ("seats", "placed") if others else ():
+        table[f"reserved_{name}"] = extra = sum(one[name] for one in others)
         table[name] += extra
     return table
+
+
+def reserved(pools: list[pd.DataFrame], kinds: list[str]) -> pd.DataFrame:
+    parts = [
+        own.assign(kind=kind)[own["seats"] > 0] for own, kind in zip(pools, kinds, strict=True)
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
 def change(now: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +104,7 @@ def _labels(values: Floats | Texts) -> tuple[Ints, list[str]]:
     names = [f"{edge:g}" for edge in edges[: MOST_VALUES + 1]]
     if len(edges) > MOST_VALUES:
         edges = np.unique(np.quantile(known, np.arange(BANDS) / BANDS, method="lower"))
-        names = [f"{low:g} to under {high:g}" for low, high in zip(edges, edges[1:])]  # noqa: B905, RUF007
+        names = [f"{low:g} to under {high:g}" for low, high in pairwise(edges)]
         names = [f"Under {edges[1]:g}", *names[1:], f"{edges[-1]:g} or more"] if names else ["All"]
     group = np.searchsorted(edges, numbers, "right") - 1
     return np.where(np.isnan(numbers), len(names), group), [*names, NOT_GIVEN]
