@@ -28,15 +28,11 @@ MOST_CHOICES = 40_000_000  # lists × the longest list
 LONGEST_LIST = 500
 
 
-@dataclass(frozen=True)
-class RankedLists:
-    choices: Ints  # [list, rank] int16 items, padded with -1
-    items: Items
-    owners: Table  # a row for each list, with its other columns
+class PeoplesLists:
+    """What any reading of lists has."""
 
-    @property
-    def lengths(self) -> Ints:
-        return np.asarray((self.choices >= 0).sum(axis=1), np.int16)
+    items: Items
+    owners: Table
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -45,6 +41,17 @@ class RankedLists:
     @property
     def paths(self) -> tuple[Path, ...]:
         return paths(self.owners, self.items)
+
+
+@dataclass(frozen=True)
+class RankedLists(PeoplesLists):
+    choices: Ints  # [list, rank] int16 items, padded with -1
+    items: Items
+    owners: Table  # a row for each list, with its other columns
+
+    @property
+    def lengths(self) -> Ints:
+        return np.asarray((self.choices >= 0).sum(axis=1), np.int16)
 
 
 @together()

@@ -1,11 +1,14 @@
 """What every answer can do."""
 
+from abc import abstractmethod
+
 import pandas as pd
 
 from collegium.report import formats
 from collegium.report.blocks import Chart
 from collegium.report.content import Content
 from collegium.report.files import PathLike, check_output, write_whole
+from collegium.words import Condition
 
 
 class Result(Content):
@@ -40,3 +43,19 @@ class TableResult(Result):
     @property
     def table(self) -> pd.DataFrame:
         return self._table.copy()
+
+
+class FitResult(Result):
+    """A result that can be saved, and from which others are made."""
+
+    @property
+    def handed_on(self) -> tuple[Condition, ...]:
+        """Its conditions, as those of a result that is made from it."""
+        return tuple(Condition(f"In the fit: {one}") for one in self.conditions)
+
+    @abstractmethod
+    def fit_bytes(self) -> bytes: ...
+
+    def save_fit(self, path: PathLike) -> None:
+        """Write the file that `load` reads, as does any function that takes a fit."""
+        write_whole(check_output(path, self.sources), self.fit_bytes())

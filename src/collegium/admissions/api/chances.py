@@ -47,7 +47,7 @@ def chances(options: ChancesOptions) -> Chances | CohortChances:
     if bool(options.items) == (options.lists is not None):
         raise InputError(f"Name the courses, best first, or else give {mention('lists')}.", "items")
     bar = with_doubt(fit.fitted.draws.bar, options.score_sd)
-    notes = [Condition(f"In the fit: {one}") for one in fit.conditions]
+    notes = list(fit.handed_on)
     if options.score_sd:
         notes.append(
             Condition(f"The score is uncertain, with a standard deviation of {options.score_sd:g}.")
@@ -144,9 +144,7 @@ def _of_cohort(
             written = data.scores(str(options.score))
     score, size = fit.fitted.sign * written, len(data.names)
     found = odds(bar, data.person, data.item, score, size)
-    item = tables.named(data, data.item)
-    choices = pd.DataFrame({"person": data.names[data.person], "rank": data.rank, **item})
-    choices = choices.assign(score=written, p_clears=found.clears, p_placed=found.placed)
+    choices = tables.choices(data, score=written, p_clears=found.clears, p_placed=found.placed)
 
     likeliest, order = np.full(size, -1), np.argsort(found.placed, kind="stable")
     order = order[found.placed[order] > 0]

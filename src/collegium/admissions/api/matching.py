@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from collegium.admissions.api.people import how_named, read_placing
 from collegium.admissions.model import lottery, outcome
@@ -100,7 +99,9 @@ def match(options: MatchOptions) -> Matching:
     )
     shows_people = options.placements or options.chances or is_what_if or explained
     notes = (*_conditions(entry, seats), *data.notes, *(how_named(data) if shows_people else ()))
-    result = Matching(facts, partial(_by_choice, entry, chance), notes=notes, sources=data.paths)
+    result = Matching(
+        facts, partial(tables.choices, data, chance=chance), notes=notes, sources=data.paths
+    )
     if options.placements:
         People.of(result, "Placements", people).save(options.placements)
     if options.chances:
@@ -145,14 +146,6 @@ def _chances(now: Outcome, choices: int, options: MatchOptions) -> tuple[Floats,
             wins[part.source] += more
         wins[part.certain] = draws
     return np.bincount(now.source, wins, choices) / max(draws, 1), draws
-
-
-def _by_choice(entry: Round, chance: Floats) -> pd.DataFrame:
-    data = entry.data
-    item = tables.named(data, data.item)
-    return pd.DataFrame(
-        {"person": data.names[data.person], "rank": data.rank, **item, "chance": chance}
-    )
 
 
 def _agreement(offers: Ints, item: Ints) -> Offers:

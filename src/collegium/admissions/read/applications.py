@@ -1,7 +1,6 @@
 """Everybody's choices, with their ties, scores and real offers."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,15 @@ import pandas as pd
 from collegium.arrays import Flags, Floats, Ints, Texts, Tickets, positions, scrambled
 from collegium.errors import InputError, misused, nearest
 from collegium.inputs import cells, columns
-from collegium.inputs.files import paths
 from collegium.inputs.items import Items, require_few
 from collegium.inputs.layouts import Mentions
-from collegium.inputs.lists import ordered
+from collegium.inputs.lists import PeoplesLists, ordered
 from collegium.inputs.tables import Table, distinct
 from collegium.mentions import mention
 
 
 @dataclass(frozen=True)
-class Applications:
+class Applications(PeoplesLists):
     """By person, and then by rank. A person may have none."""
 
     items: Items
@@ -31,14 +29,6 @@ class Applications:
     table: Table  # which holds what else is known about an application
     row: Ints  # [application] in that
     first_row: str | None  # whom a value there is about, if the person's other rows are empty
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (*self.items.notes, *self.owners.notes)
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return paths(self.owners, self.items)
 
     @property
     def has_a_row_each(self) -> bool:
@@ -116,7 +106,7 @@ class Applications:
             self.table.ask_column(column, "people have a value in only their first row.", readings)
         return self.row
 
-    def lottery_keys(self, score: Floats | None = None) -> tuple[Tickets, Tickets]:
+    def lottery_keys(self, score: Floats) -> tuple[Tickets, Tickets]:
         """Of the people and of the items. They come from names, or else from all that is known
         about a person, so the order of the rows does not matter."""
         of_items = _hashed(np.array(self.items.codes, object))
@@ -130,7 +120,7 @@ class Applications:
                 keys, self.person, scrambled(of_items[self.item] + self.rank.astype(np.uint64))
             )
         own = np.zeros(len(keys))
-        own[self.person] = 0 if score is None else score
+        own[self.person] = score
         rest = [_hashed(texts) for texts in self.owners.cells.T]
         order = np.lexsort([*rest, own, keys])
         copy = positions(np.unique(keys[order], return_inverse=True)[1])

@@ -13,11 +13,11 @@ from collegium.admissions.show import forecast_tables
 from collegium.admissions.show.forecast_tables import Check
 from collegium.report.blocks import Chart, DisplayTable, Sections
 from collegium.report.content import with_intervals
-from collegium.report.files import PathLike, check_output, write_whole
-from collegium.report.result import Result
+from collegium.report.files import PathLike
+from collegium.report.result import FitResult
 
 
-class Cutoffs(Result):
+class Cutoffs(FitResult):
     """`table` has a row for each course."""
 
     fitted: Forecast
@@ -44,9 +44,8 @@ class Cutoffs(Result):
         """How the forecast did, if the year's real cut-offs are known."""
         return forecast_tables.check(self._table)
 
-    def save_fit(self, path: PathLike) -> None:
-        """Write the file that `chances` and `load` read."""
-        write_whole(check_output(path, self.sources), fit_file.encode(self.fitted, self.notes))
+    def fit_bytes(self) -> bytes:
+        return fit_file.encode(self.fitted, self.notes)
 
     @property
     def title(self) -> str:

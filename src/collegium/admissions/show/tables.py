@@ -30,6 +30,12 @@ def placements(data: Applications, choice: Ints) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def choices(data: Applications, **more: Floats) -> pd.DataFrame:
+    """A row for each application."""
+    whose = {"person": data.names[data.person], "rank": data.rank}
+    return pd.DataFrame({**whose, **named(data, data.item), **more})
+
+
 def by_rank(people: pd.DataFrame) -> list[int]:
     return np.bincount(people["rank"].dropna().to_numpy(int))[1:].tolist()
 

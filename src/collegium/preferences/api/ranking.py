@@ -17,7 +17,7 @@ from collegium.mentions import mention
 from collegium.options import several
 from collegium.preferences.model.ranking import checks, sampler
 from collegium.preferences.model.ranking.checks import Refitter
-from collegium.preferences.model.ranking.likelihood import Likelihood
+from collegium.preferences.model.ranking.likelihood import Likelihood, Rankings
 from collegium.preferences.options import RankOptions
 from collegium.preferences.read import comparisons
 from collegium.preferences.read.comparisons import Comparisons
@@ -52,12 +52,9 @@ def rank(options: RankOptions) -> Ranking:
     compared = [data.items.require(text, "compare") for text in several(options.compare)]
     if compared and not 2 <= len(set(compared)) <= 30:
         raise misused("compare", "takes from 2 to 30 different items, each with its own flag.")
-    likelihood, (rng, *chain_rngs) = (
-        Likelihood(data.rankings),
-        chains.generators(options.seed, CHAINS + 1),
-    )
+    rng, *chain_rngs = chains.generators(options.seed, CHAINS + 1)
     component = data.rankings.components()
-    draws, spreads, information, is_settled = _sample(likelihood, chain_rngs, options)
+    draws, spreads, information, is_settled = _sample(data.rankings, component, chain_rngs, options)
 
     options.progress("Checking the judges", 0, 1)
     # Without a column of judges, each list or pair is taken as a judge of its own.
@@ -120,7 +117,7 @@ def _read(options: RankOptions) -> Comparisons:
             pairs = f"If each row is a pair, give {mention('winner')} and {mention('loser')}."
             raise InputError(f"{pairs} {error}", "winner") from None
         data = comparisons.of_lists(mentions, options.subsets)
-        if Likelihood(data.rankings).is_open.any():  # lists of favourites, and not of a panel
+        if data.rankings.is_open.any():  # lists of favourites, and not of a panel
             require_enough(len(data.owner), "list", options.smallest)
             if not options.top_two:
                 readings = {"each list is a pair, with the winner first": {"subsets": True}}
@@ -143,11 +140,11 @@ def _read(options: RankOptions) -> Comparisons:
 
 
 def _sample(
-    likelihood: Likelihood, rngs: list[Generator], options: RankOptions
+    rankings: Rankings, component: Ints, rngs: list[Generator], options: RankOptions
 ) -> tuple[Floats, Floats, Floats, bool]:
     """[draw, item] log strengths, [draw] spreads, each item's information, and whether the chains
     agree. If they do not, they run again for longer."""
-    entries, component = len(likelihood.rankings.item), likelihood.rankings.components()
+    entries, likelihood = len(rankings.item), Likelihood(rankings)
     kept, step = (
         2000 if entries < 5000 else 500 if entries < 300_000 else 250,
         max(ENTRIES_PER_STEP // (entries + 5000), 1),

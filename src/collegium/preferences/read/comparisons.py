@@ -154,11 +154,7 @@ def _sorted(data: Comparisons) -> Comparisons:
         (item * (lengths.max() + 1) + positions(data.rankings.owner)) * (lengths.max() + 1) + tie
     )
     order = np.lexsort((weight, np.add.reduceat(keys, start[:-1]), item[start[:-1]]))
-    begins = np.append(0, lengths[order].cumsum())
-    entries = np.arange(len(item)) + np.repeat(start[order] - begins[:-1], lengths[order])
-    item, tie = item[entries].astype(np.int32), tie[entries].astype(np.int32)
-    rankings = data.rankings._replace(item=item, tie=tie, start=begins, weight=weight[order])
-    return replace(data, rankings=rankings, owner=data.owner[order])
+    return replace(data, rankings=data.rankings.take(order), owner=data.owner[order])
 
 
 def ask_if_pairs(table: Table, entries: Ints, lengths: Ints, readings: Readings) -> None:

@@ -10,12 +10,11 @@ from collegium.arrays import Floats, Ints
 from collegium.inputs.items import Items
 from collegium.inputs.lists import RankedLists
 from collegium.mentions import mention
-from collegium.report.files import PathLike, check_output, write_whole
-from collegium.report.result import Result
-from collegium.words import Condition
+from collegium.report.files import PathLike
+from collegium.report.result import FitResult
 
 
-class Fit(Result):
+class Fit(FitResult):
     @property
     @abstractmethod
     def labels(self) -> Mapping[str, str]:
@@ -35,11 +34,6 @@ class Fit(Result):
         """What it needs to know about each applicant."""
         return ()
 
-    @property
-    def handed_on(self) -> tuple[Condition, ...]:
-        """Its conditions, as those of a result that is made from it."""
-        return tuple(Condition(f"In the fit: {one}") for one in self.conditions)
-
     @abstractmethod
     def log_probability(self, data: RankedLists, workers: int | None) -> Floats:
         """Of each list, given its length."""
@@ -51,13 +45,6 @@ class Fit(Result):
     @abstractmethod
     def withholding(self, smallest: int) -> Self:
         """It predicts the same, but shows and saves nothing that rests on fewer people."""
-
-    @abstractmethod
-    def fit_bytes(self) -> bytes: ...
-
-    def save_fit(self, path: PathLike) -> None:
-        """Write the file that `load` reads, as does any function that takes a fit."""
-        write_whole(check_output(path, self.sources), self.fit_bytes())
 
     @property
     def items(self) -> Items:

@@ -24,10 +24,8 @@ class Refitter(NamedTuple):
 
     def of(self, judges: Ints) -> tuple[Likelihood, Ints]:
         """The likelihood of their rankings, and whose each is."""
-        own, kept = self.rankings, np.isin(self.judge, judges)
-        entries, start = kept[own.owner], np.append(0, np.diff(own.start)[kept].cumsum())
-        part = Rankings(own.item[entries], own.tie[entries], start, own.weight[kept], *own[4:])
-        return Likelihood(part), self.judge[kept]
+        kept = np.flatnonzero(np.isin(self.judge, judges))
+        return Likelihood(self.rankings.take(kept)), self.judge[kept]
 
     def fit(self, judges: Ints) -> Floats:
         # It starts from nothing, or it would remember the other judges.

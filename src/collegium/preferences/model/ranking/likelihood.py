@@ -30,6 +30,18 @@ class Rankings(NamedTuple):
     def owner(self) -> Ints:
         return np.repeat(np.arange(len(self.weight)), np.diff(self.start))
 
+    @property
+    def is_open(self) -> Flags:
+        """[ranking] whether other items are left at its end."""
+        return np.asarray((np.diff(self.start) < self.n_items) & self.beat_the_rest)
+
+    def take(self, which: Ints) -> "Rankings":
+        lengths = np.diff(self.start)[which]
+        start = np.append(0, lengths.cumsum())
+        entries = np.arange(start[-1]) + np.repeat(self.start[which] - start[:-1], lengths)
+        item, tie = self.item[entries].astype(np.int32), self.tie[entries].astype(np.int32)
+        return self._replace(item=item, tie=tie, start=start, weight=self.weight[which])
+
     def components(self) -> Ints:
         """[item] the set of items that comparisons link it to."""
         if self.beat_the_rest:
@@ -48,11 +60,9 @@ class Rankings(NamedTuple):
 
 class Likelihood:
     def __init__(self, rankings: Rankings) -> None:
-        self.rankings = rankings
+        self.rankings, self.is_open = rankings, rankings.is_open
         owner, last = rankings.owner, rankings.start[1:] - 1
-        is_closed = (np.diff(rankings.start) == rankings.n_items) | (not rankings.beat_the_rest)
-        self.is_open = ~is_closed  # [ranking] whether other items are left at its end
-        final = is_closed[owner] & (np.arange(len(owner)) > (last - rankings.tie[last])[owner])
+        final = ~self.is_open[owner] & (np.arange(len(owner)) > (last - rankings.tie[last])[owner])
         self.chosen = ~final  # [entry]
         self.wins = np.bincount(rankings.item, rankings.weight[owner] * ~final, rankings.n_items)
 
